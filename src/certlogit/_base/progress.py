@@ -1,9 +1,10 @@
 """Progress of long work, shown only on a terminal."""
 
+import math
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from contextvars import ContextVar
 
 QUIET_SECONDS = 1.5
@@ -11,25 +12,33 @@ QUIET_SECONDS = 1.5
 _inside_task = ContextVar("inside_task", default=False)
 
 
-@contextmanager
-def progress(description: str, total: float | None = None) -> Iterator[Callable[[float], None]]:
+def progress(description: str, total: float | None = None) -> AbstractContextManager[Callable[[float], None]]:
     """Give a function that advances a bar. Quick work, and work inside another task, shows none."""
-    if _inside_task.get() or not (sys.stderr and sys.stderr.isatty()):
-        yield lambda _: None
-        return
-    due, done = time.monotonic() + QUIET_SECONDS, 0.0
-    show: Callable[[float], None] | None = None
-    with ExitStack() as stack:
-        stack.callback(_inside_task.reset, _inside_task.set(True))
+    return _Task(description, total)
 
-        def advance(amount: float) -> None:
-            nonlocal done, show
-            done += amount
-            if time.monotonic() > due:
-                show = show or _open_bar(stack, description, total)
-                show(done)
 
-        yield advance
+class _Task:
+    """Most tasks take microseconds, so nothing is set up, or asked of the terminal, before the bar is due."""
+
+    def __init__(self, description: str, total: float | None) -> None:
+        self.description, self.total, self.done = description, total, 0.0
+        self.bar: tuple[ExitStack, Callable[[float], None]] | None = None
+
+    def __enter__(self) -> Callable[[float], None]:
+        self.due = math.inf if _inside_task.get() else time.monotonic() + QUIET_SECONDS
+        self.token = _inside_task.set(True)
+        return self.advance
+
+    def __exit__(self, *_: object) -> None:
+        _inside_task.reset(self.token)
+        if self.bar:
+            self.bar[0].close()
+
+    def advance(self, amount: float) -> None:
+        self.done += amount
+        if time.monotonic() > self.due and sys.stderr and sys.stderr.isatty():
+            self.bar = self.bar or (stack := ExitStack(), _open_bar(stack, self.description, self.total))
+            self.bar[1](self.done)
 
 
 def _open_bar(stack: ExitStack, description: str, total: float | None) -> Callable[[float], None]:

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self, TypeVar
 
 import numpy as np
 
-from certlogit._base.arrays import Floats, Ints
+from certlogit._base.arrays import HALF, ONE, Floats, Ints
 from certlogit._numerics.distinct import distinct_rows
 from certlogit._numerics.matrices import step_metric
 from certlogit._numerics.objective import Evaluation
@@ -14,41 +14,58 @@ from certlogit._numerics.products import Block, Blocks
 
 _Parts = TypeVar("_Parts", bound=tuple[np.ndarray, ...])
 
+NOTHING = np.zeros(())
+LARGEST_LOG_ODDS = 700.0  # whose odds do not overflow
+
 
 class Link(NamedTuple):
-    """The logistic function at B x k linear predictors, to full relative accuracy in both tails."""
+    """The logistic function at B x k linear predictors, to full relative accuracy."""
 
     eta: Floats
-    sign: Floats
-    odds: Floats  # of the less likely outcome
-    tail: Floats  # its probability
+    odds: Floats
+    chance: Floats
     weight: Floats  # p (1 - p)
 
     @classmethod
     def at(cls, eta: Floats) -> "Link":
-        odds = np.abs(eta)
-        np.exp(np.negative(odds, out=odds), out=odds)
-        total = odds + 1.0
-        tail = odds / total
-        return cls(eta, np.sign(eta), odds, tail, np.divide(tail, total, out=total))
+        beyond = np.count_nonzero(eta > LARGEST_LOG_ODDS)
+        odds = np.exp(np.minimum(eta, LARGEST_LOG_ODDS) if beyond else eta)
+        total = odds + ONE
+        chance = odds / total
+        weight = np.divide(chance, total, total)
+        if beyond:
+            weight[eta > LARGEST_LOG_ODDS] = 0
+        return cls(eta, odds, chance, weight)
+
+    @property
+    def tail(self) -> Floats:
+        """The probability of the less likely outcome."""
+        tail: Floats = self.weight / np.maximum(self.chance, ONE - self.chance)
+        return tail
 
     @property
     def half_slope(self) -> Floats:
         """Half the derivative of the weight, p (1 - p) (1/2 - p)."""
-        slope = self.tail - 0.5
-        slope *= self.sign
+        slope: Floats = HALF - self.chance
         slope *= self.weight
         return slope
 
 
 class Binomial:
-    """P outcomes on one design. `columns` is d x n; `successes` and `totals` are P x n, or 1 x n where shared."""
+    """P outcomes on one design. `columns` is d x n; `successes` and `totals` are P x n, or 1 x n where shared.
+
+    Each row is worked out in the log odds of its rarer outcome, so that nothing large cancels.
+    """
 
     def __init__(self, columns: Floats, successes: Floats, totals: Floats, offset: Floats | None = None) -> None:
         self.columns, self.successes, self.totals, self.offset = columns, successes, totals, offset
         self.dimension, self.cells = len(columns), columns.size
         self.blocks = Blocks(columns)
-        self._grouped = bool(np.count_nonzero(totals != 1))
+        failures = totals - successes
+        rarer = np.minimum(successes, failures)
+        self._rarer = rarer if np.count_nonzero(rarer > 0) else None
+        self._signs = np.copysign(ONE, np.subtract(failures, successes, failures), failures)
+        self._grouped = bool(np.count_nonzero(totals != ONE))
 
     def evaluate(self, points: Floats, problems: Ints) -> Evaluation:
         if len(points) <= self.blocks.batch:
@@ -71,11 +88,14 @@ class Binomial:
         """X'WX at each point; of the first problem unless `problems` is given."""
         problems = np.zeros(len(points), np.intp) if problems is None else problems
         blocks = self._split(problems)
-        grams = (b.gram(self._counted(Link.at(self.linear_predictor(points, b)).weight, problems, b)) for b in blocks)
+        grams = (self._gram(Link.at(self.linear_predictor(points, block)), problems, block) for block in blocks)
         return blocks[0].unpack(reduce(np.add, grams))
 
     def loglik(self, points: Floats, problems: Ints) -> Floats:
-        return self.in_batches(lambda at, of: self._sums(at, of, self._split(of))[:1], points, problems)[0]
+        def of_batch(at: Floats, of: Ints) -> tuple[Floats]:
+            return (reduce(np.add, (self._value(self._link(at, of, block), of, block) for block in self._split(of))),)
+
+        return self.in_batches(of_batch, points, problems)[0]
 
     @cached_property
     def largest_log_det(self) -> float:
@@ -94,47 +114,48 @@ class Binomial:
         )
 
     def _evaluate(self, points: Floats, problems: Ints) -> Evaluation:
-        value, score, information, _ = self._sums(points, problems, self._split(problems))
-        return Evaluation(
-            value, score, step_metric(information), np.ones(len(points), bool), np.full(len(points), np.nan)
-        )
+        blocks = self._split(problems)
+        value = gram = score = NOTHING
+        for block in blocks:
+            link = self._link(points, problems, block)
+            value, gram = add(value, self._value(link, problems, block)), add(gram, self._gram(link, problems, block))
+            score = add(score, self._score(-link.chance, problems, block))
+        inverse = step_metric(blocks[0].unpack(gram))
+        return Evaluation(value, score, inverse, np.ones(len(points), bool), np.full(len(points), np.nan))
 
     def _split(self, problems: Ints) -> Sequence[Block]:
         return self.blocks.split(len(problems))
 
-    def _counted(self, values: Floats, problems: Ints, block: Block) -> Floats:
-        """Multiply, in place, by each row's number of trials."""
-        if self._grouped:
-            values *= _of(self.totals, problems, block)
-        return values
+    def _link(self, points: Floats, problems: Ints, block: Block) -> Link:
+        """Of each row's rarer outcome."""
+        eta = self.linear_predictor(points, block)
+        eta *= _of(self._signs, problems, block)
+        return Link.at(eta)
 
-    def _sums(
-        self, points: Floats, problems: Ints, blocks: Sequence[Block], keep: bool = False
-    ) -> tuple[Floats, Floats, Floats, list[Floats]]:
-        """The log likelihood, score and information, and on request each block's half slopes."""
-        slopes = []
-        for block in blocks:
-            link = Link.at(self.linear_predictor(points, block))
-            if keep:
-                slopes.append(link.half_slope)
-            if block is blocks[0]:
-                value, score, information = self._block_sums(block, link, problems)
-            else:
-                parts = self._block_sums(block, link, problems)
-                value, score, information = value + parts[0], score + parts[1], information + parts[2]
-        return value, score, blocks[0].unpack(information), slopes
+    def _value(self, link: Link, problems: Ints, block: Block) -> Floats:
+        cost = np.log1p(link.odds)
+        np.maximum(cost, link.eta, out=cost)  # where the odds were capped
+        value: Floats = -np.vecdot(cost, _of(self.totals, problems, block))
+        if self._rarer is not None:
+            value += np.vecdot(link.eta, _of(self._rarer, problems, block))
+        return value
 
-    def _block_sums(self, block: Block, link: Link, problems: Ints) -> tuple[Floats, Floats, Floats]:
-        # Counted from the likelier outcome, so that nothing large cancels.
-        likelier, cost, tail, weight = link.sign + 1.0, np.log1p(link.odds), link.tail * link.sign, link.weight
-        likelier *= 0.5
+    def _gram(self, link: Link, problems: Ints, block: Block) -> Floats:
+        return block.gram(link.weight * _of(self.totals, problems, block) if self._grouped else link.weight)
+
+    def _score(self, residuals: Floats, problems: Ints, block: Block) -> Floats:
+        """The gradient, from each row's residual for a trial with its commoner outcome. It overwrites them."""
         if self._grouped:
-            totals = _of(self.totals, problems, block)
-            likelier, cost, tail, weight = likelier * totals, cost * totals, tail * totals, weight * totals
-        surprise = np.subtract(_of(self.successes, problems, block), likelier, out=likelier)
-        value = np.vecdot(surprise, link.eta) - np.add.reduce(cost, axis=1)
-        surprise += tail
-        return value, block.sums(surprise), block.gram(weight)
+            residuals *= _of(self.totals, problems, block)
+        if self._rarer is not None:
+            residuals += _of(self._rarer, problems, block)
+        residuals *= _of(self._signs, problems, block)
+        return block.sums(residuals)
+
+
+def add(total: Floats, part: Floats) -> Floats:
+    """For sums over blocks that start from NOTHING, and so cost no call where there is one block."""
+    return part if total is NOTHING else total + part
 
 
 def _of(counts: Floats, problems: Ints, block: Block) -> Floats:

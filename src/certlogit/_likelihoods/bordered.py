@@ -104,7 +104,7 @@ class Bordered(Jeffreys):
             passed &= ~indicator.is_weak(information)
         return (passed,)
 
-    def _penalty_by_qr(self, points: Floats) -> tuple[Floats, Floats]:
+    def _by_qr(self, points: Floats, problems: Ints) -> tuple[Floats, Floats]:
         """So steep a problem is left to a single fit."""
         return np.full(len(points), -np.inf), np.zeros(points.shape)
 

@@ -4,8 +4,8 @@ from functools import cached_property
 
 import numpy as np
 
-from certlogit._base.arrays import Floats, Ints
-from certlogit._likelihoods.binomial import Binomial, Link
+from certlogit._base.arrays import HALF, Floats, Ints
+from certlogit._likelihoods.binomial import NOTHING, Binomial, add
 from certlogit._likelihoods.indicators import Indicator, find_indicators, screen
 from certlogit._likelihoods.tangent_bound import Local, best_bound
 from certlogit._numerics.constraints import Fixed
@@ -13,9 +13,10 @@ from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import START_TOLERANCE, climb
 from certlogit._numerics.objective import SCREENED, Evaluation
 from certlogit._numerics.outliers import remoteness, typical_sizes
+from certlogit._numerics.products import Block
 
 CONCAVE_VARIANCE = 1.99  # the bound is concave up to 2; the rest allows for the solver's last step
-KEPT_SLOPES = 1 << 22  # with more, the link is computed twice rather than stored
+KEPT_CELLS = 1 << 22  # with more, the link is computed twice rather than stored
 DOUBTED_CELLS = 1 << 17
 SOUND_CONDITION = 1e9  # of the information; its log determinant is good to this times the rounding unit
 DRAWN_CELLS = 1 << 21
@@ -36,36 +37,44 @@ class Jeffreys(Binomial):
     """Its curvature is the information's, which is right to within the leverages. All problems share `totals`."""
 
     def _evaluate(self, points: Floats, problems: Ints) -> Evaluation:
-        blocks, keep = self._split(problems), len(points) * self.columns.shape[1] <= KEPT_SLOPES
-        value, gradient, information, slopes = self._sums(points, problems, blocks, keep)
+        blocks, keep, kept = self._split(problems), len(points) * self.columns.shape[1] <= KEPT_CELLS, []
+        value = gram = gradient = largest = NOTHING
+        for block in blocks:
+            link = self._link(points, problems, block)
+            value, gram = add(value, self._value(link, problems, block)), add(gram, self._gram(link, problems, block))
+            if keep:
+                kept.append((link.chance, link.half_slope))
+        information = blocks[0].unpack(gram)
         inverse, log_det = invert(information, SOUND_CONDITION)
-        steep = (log_det == -np.inf).nonzero()[0]
-        score = gradient[steep] if len(steep) else gradient
-        packed, largest = blocks[0].pack(inverse), np.zeros(len(points))
+        packed = blocks[0].pack(inverse)
         for index, block in enumerate(blocks):
+            if not keep:
+                link = self._link(points, problems, block)
+            chance, half_slope = kept[index] if keep else (link.chance, link.half_slope)
             variance = block.quadratic(packed)
-            np.maximum(largest, np.maximum.reduce(variance, axis=1), out=largest)
-            variance *= slopes[index] if keep else Link.at(self.linear_predictor(points, block)).half_slope
-            gradient += block.sums(self._counted(variance, problems, block))
-        if len(steep):
-            log_det[steep], pull = self._penalty_by_qr(points[steep])
-            gradient[steep], largest[steep] = score + pull, np.inf
-            inverse[steep] = step_metric(information[steep])
+            most = np.maximum.reduce(variance, 1)
+            largest = np.maximum(largest, most) if index else most
+            variance *= half_slope
+            variance -= chance
+            gradient = add(gradient, self._score(variance, problems, block))
+        if np.count_nonzero(steep := log_det == -np.inf):
+            log_det[steep], gradient[steep] = self._by_qr(points[steep], problems[steep])
+            inverse[steep], largest[steep] = step_metric(information[steep]), np.inf
         if self._grouped and self._dilution > 2:
             inverse /= self._dilution
-        return Evaluation(value + 0.5 * log_det, gradient, inverse, largest < CONCAVE_VARIANCE, largest)
+        return Evaluation(value + HALF * log_det, gradient, inverse, largest < CONCAVE_VARIANCE, largest)
 
     @cached_property
     def _dilution(self) -> float:
         """The penalty acts like d more observations, which outweigh data whose weights are small fractions."""
         return 1 + self.dimension / float(self.totals.sum(axis=1).max())
 
-    def _penalty_by_qr(self, points: Floats) -> tuple[Floats, Floats]:
-        """log det I and the penalty's gradient, where weights differ so widely that forming I loses the small ones."""
-        log_det, pull = np.empty(len(points)), np.empty(points.shape)
+    def _by_qr(self, points: Floats, problems: Ints) -> tuple[Floats, Floats]:
+        """log det I and the gradient, where weights differ so widely that forming I loses the small ones."""
+        log_det, gradient, whole = np.empty(len(points)), np.empty(points.shape), Block(self.columns, slice(None))
         size = max(1, DRAWN_CELLS // self.cells)
         for part in (slice(first, first + size) for first in range(0, len(points), size)):
-            link = Link.at(self.linear_predictor(points[part]))
+            link = self._link(points[part], problems[part], whole)
             roots = np.sqrt(np.nan_to_num(link.weight) * self.totals)
             order = np.argsort(-roots, axis=1)  # heavy rows first, or their rounding would swamp the light ones
             q, r = np.linalg.qr(np.take_along_axis(roots, order, 1)[..., None] * self.columns.T[order])
@@ -73,8 +82,9 @@ class Jeffreys(Binomial):
             np.put_along_axis(leverage, order, np.vecdot(q, q), 1)
             sound = (pivots > 1e-13 * np.linalg.norm(r, axis=1) + 1e-140).all(axis=1)
             log_det[part] = np.where(sound, 2 * np.log(pivots).sum(axis=1), -np.inf)
-            pull[part] = np.nan_to_num(leverage * link.sign * (link.tail - 0.5)) @ self.columns.T
-        return log_det, pull
+            residuals = np.nan_to_num(leverage * (0.5 - link.chance) / self.totals) - link.chance
+            gradient[part] = self._score(residuals, problems[part], whole)
+        return log_det, gradient
 
     @cached_property
     def saturated(self) -> bool:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._base.arrays import TWO, Flags, Floats, Ints
 
 
 class Fixed(NamedTuple):
@@ -44,10 +44,14 @@ class Fixed(NamedTuple):
 
 
 class Level(NamedTuple):
-    """Go as far along `normals` as is possible while the objective stays at `levels` (Venzon and Moolgavkar)."""
+    """Go as far along `normals` as is possible while the objective stays at `levels` (Venzon and Moolgavkar).
+
+    None goes past its stop. A level of -inf holds a member there, so that tests can share a batch with limits.
+    """
 
     normals: Floats  # B x d
     levels: Floats  # B
+    stops: Floats | None = None  # B
 
     @classmethod
     def both_ways(cls, normals: Floats, levels: Floats) -> "Level":
@@ -55,27 +59,30 @@ class Level(NamedTuple):
         return cls(np.concatenate([-normals, normals]), np.concatenate([levels, levels]))
 
     def take(self, members: Ints | Flags | slice) -> "Level":
-        return Level(self.normals[members], self.levels[members])
+        return Level(self.normals[members], self.levels[members], None if self.stops is None else self.stops[members])
 
     def guess(self, maxima: Floats, values: Floats, inverse: Floats) -> Floats:
         """Where the quadratic model at a maximum puts the limit."""
         path = np.matvec(inverse, self.normals)
-        points: Floats = maxima + path * np.sqrt(2 * (values - self.levels) / np.vecdot(path, self.normals))[:, None]
+        variance = np.vecdot(path, self.normals)
+        advance = self._stopped(np.sqrt(TWO * (values - self.levels) * variance), maxima)
+        points: Floats = maxima + path * (advance / variance)[:, None]
         return points
 
     def step(self, points: Floats, value: Floats, gradient: Floats, inverse: Floats) -> tuple[Floats, Floats]:
         path = np.matvec(inverse, self.normals)
-        variance = np.vecdot(path, self.normals)
-        path /= variance[:, None]
-        slope = np.vecdot(path, gradient)
-        force = gradient - self.normals * slope[:, None]
+        variance, top = np.vecdot(path, self.normals), np.vecdot(path, gradient)
+        force = gradient - self.normals * (top / variance)[:, None]
         step = np.matvec(inverse, force)
-        # The profile's model is room / 2 + slope t - t^2 / (2 variance). Where that stays below zero, go to its top.
-        room = np.maximum(2 * (value - self.levels) + np.vecdot(step, force), -variance * slope**2)
-        root = np.sqrt(abs(slope**2 + room / variance))
-        advance = np.where(slope < 0, room / (root - slope), variance * (root + slope))
-        step += path * (advance - np.vecdot(step, self.normals))[:, None]
+        # The profile's model is above the level where (t - top)^2 < top^2 + room. If that is nowhere, go to its top.
+        room, far = (TWO * (value - self.levels) + np.vecdot(step, force)) * variance, abs(top)
+        root = np.sqrt(np.maximum(top * top + room, 1e-300))
+        advance = self._stopped(np.maximum(room / (root + far), -far) + (top + far), points)
+        step += path * ((advance - np.vecdot(step, self.normals)) / variance)[:, None]
         return step, force + self.normals * (advance / variance)[:, None]
+
+    def _stopped(self, advance: Floats, points: Floats) -> Floats:
+        return advance if self.stops is None else np.fmin(advance, self.stops - np.vecdot(self.normals, points))
 
 
 Constraint = Fixed | Level

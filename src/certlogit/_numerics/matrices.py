@@ -1,23 +1,25 @@
 """Stacks of small symmetric matrices."""
 
+from functools import cache
+
 import numpy as np
+import scipy
 
 from certlogit._base.arrays import Floats
 
-LOOP_FROM = 16  # from this size, Cholesky on one matrix at a time beats NumPy's stacked LU
-SWEEP_FROM = 48  # from so many small ones, elimination along the whole stack beats a LAPACK call for each
+LARGEST_SWEPT = 15  # in size; for many small matrices, elimination along the whole stack beats a LAPACK call for each
+SWEPT_PER_COLUMN = 8
 NUDGE = 1e-12
 WORST_CONDITION = 1e14  # after scaling to a unit diagonal; past it an inverse has no correct digit to speak of
 
 
 def invert(matrices: Floats, worst: float = WORST_CONDITION) -> tuple[Floats, Floats]:
     """Inverses and log determinants of positive definite matrices; the identity and -inf where one is singular."""
-    size = matrices.shape[-1]
-    method = _by_cholesky if size >= LOOP_FROM else _by_sweeps if len(matrices) >= SWEEP_FROM else _by_lu
-    inverse, log_det = method(matrices)
-    inflation = np.vecdot(inverse.diagonal(0, 1, 2), matrices.diagonal(0, 1, 2))
-    sound = abs(inflation - worst / 2) <= worst / 2
-    if np.count_nonzero(sound) < len(sound):
+    count, size, _ = matrices.shape
+    swept = size <= LARGEST_SWEPT and count >= SWEPT_PER_COLUMN * size
+    inverse, log_det = _by_sweeps(matrices) if swept else _by_cholesky(matrices)
+    sound = np.vecdot(inverse.diagonal(0, 1, 2), matrices.diagonal(0, 1, 2)) <= worst
+    if np.count_nonzero(sound) < count:
         inverse[~sound], log_det[~sound] = np.eye(size), -np.inf
     return inverse, log_det
 
@@ -29,13 +31,6 @@ def step_metric(information: Floats) -> Floats:
         identity = np.eye(information.shape[-1])
         inverse[flat] = invert(information[flat] * (1 + NUDGE * identity) + 1e-100 * identity)[0]
     return inverse
-
-
-def _by_lu(matrices: Floats) -> tuple[Floats, Floats]:
-    sign, log_det = np.linalg.slogdet(matrices)
-    if np.count_nonzero(regular := sign > 0) < len(sign):
-        matrices = np.where(regular[:, None, None], matrices, np.nan)
-    return np.linalg.inv(matrices).astype(float, copy=False), log_det
 
 
 def _by_sweeps(matrices: Floats) -> tuple[Floats, Floats]:
@@ -50,10 +45,13 @@ def _by_sweeps(matrices: Floats) -> tuple[Floats, Floats]:
 
 
 def _by_cholesky(matrices: Floats) -> tuple[Floats, Floats]:
-    from scipy.linalg.lapack import dpotrf, dtrtri
+    lapack, roots = scipy.linalg.lapack, matrices.copy()
+    for root in roots.mT:  # in Fortran's order, so that both calls work in place; keywords would double their cost
+        if lapack.dpotrf(root, 1, 1, 1)[1] or lapack.dtrtri(root, 1, 0, 1)[1]:
+            root[:] = np.nan
+    return roots @ roots.mT, np.log(roots.diagonal(0, 1, 2)).dot(_minus_twos(matrices.shape[-1]))
 
-    roots = np.empty_like(matrices)
-    for matrix, root in zip(matrices, roots, strict=True):
-        factor, failed = dpotrf(matrix.T, lower=1)
-        root.T[:] = np.nan if failed else dtrtri(factor, lower=1, overwrite_c=1)[0]
-    return roots @ roots.mT, -2 * np.log(roots.diagonal(0, 1, 2)).sum(axis=1)
+
+@cache
+def _minus_twos(size: int) -> Floats:
+    return np.full(size, -2.0)

@@ -5,12 +5,12 @@ f(b) + t'b, or it is shortened. Members advance together, one evaluation each pe
 The length of a step in standard errors, sqrt((g + t)'V(g + t)), measures the error that is left.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._base.arrays import HALF, ONE, TWO, Flags, Floats, Ints
 from certlogit._base.progress import progress
 from certlogit._numerics.constraints import Constraint
 from certlogit._numerics.objective import Evaluation, Objective
@@ -50,20 +50,20 @@ class Summit(NamedTuple):
 
 
 class _State(NamedTuple):
+    """The members that are still climbing. None stands for the usual value in all of them, which saves the sums."""
+
     members: Ints
     problems: Ints
     points: Floats
-    trust: Floats  # the share of the step to try
-    last_error: Floats
-    slow: Flags  # whether the stand-in for the curvature has proved poor
+    trust: Floats | None = None  # the share of the step to try, usually 1
+    last_error: Floats | None = None
+    slow: Flags | None = None  # whether the stand-in for the curvature has proved poor, usually not
 
 
 class _Step(NamedTuple):
     vector: Floats
     force: Floats  # the tilted gradient
     error: Floats
-    rate: Floats  # of the error's decline
-    stride: Floats
 
 
 class _Secant(NamedTuple):
@@ -78,10 +78,12 @@ _Stack = TypeVar("_Stack", _State, _Step, _Secant, Evaluation, Summit)
 
 def take(stack: _Stack, members: Ints | Flags) -> _Stack:
     """Some members of a batch."""
-    parts: list[Any] = [part[members] for part in stack]
+    places = members.nonzero()[0] if members.dtype.kind == "b" else members
+    parts: list[Any] = [None if part is None else part.take(places, 0) for part in stack]
     return type(stack)(*parts)
 
 
+@np.errstate(all="ignore")
 def climb(
     objective: Objective,
     starts: Floats,
@@ -92,16 +94,28 @@ def climb(
 ) -> Summit:
     """Climb from each start to a local maximum of its problem, under its constraint."""
     count, dimension = starts.shape
-    summit = Summit(np.empty((count, dimension)), np.empty(count), np.empty(count, bool), np.empty(count, bool))
-    size = max(1, STACK_CELLS // max(dimension**2, 64))
-    with progress("Fitting", count) as advance, np.errstate(all="ignore"):
+    summit, size = None, max(1, STACK_CELLS // max(dimension**2, 64))
+    with progress("Fitting", count) as advance:
         for first in range(0, count, size):
-            part, members = slice(first, first + size), np.arange(first, min(first + size, count))
-            zeros = np.zeros(len(members))
-            state = _State(members, problems[part], starts[part], zeros + 1, zeros + np.nan, zeros > 0)
-            for finished in _rounds(objective, state, constraint and constraint.take(part), tolerance, rounds, summit):
-                advance(finished)
+            part = slice(first, first + size)
+            state = _State(np.arange(first, min(first + size, count)), problems[part], starts[part])
+            held = constraint.take(part) if constraint and count > size else constraint
+            for members, ends in _rounds(objective, state, held, tolerance, rounds, advance):
+                summit = _record(summit, members, ends, count)
+    return summit or _blank(0, dimension)
+
+
+def _record(summit: Summit | None, members: Ints, ends: Summit, count: int) -> Summit:
+    if len(members) == count:
+        return ends
+    summit = summit or _blank(count, ends.points.shape[1])
+    for whole, part in zip(summit, ends, strict=True):
+        whole[members] = part
     return summit
+
+
+def _blank(count: int, dimension: int) -> Summit:
+    return Summit(np.empty((count, dimension)), np.empty(count), np.empty(count, bool), np.empty(count, bool))
 
 
 def _rounds(
@@ -110,26 +124,33 @@ def _rounds(
     constraint: Constraint | None,
     tolerance: Tolerance,
     rounds: int,
-    summit: Summit,
-) -> Iterator[int]:
-    """Write each member into `summit` as it finishes, and yield how many did in each round."""
+    advance: Callable[[float], None],
+) -> Iterator[tuple[Ints, Summit]]:
+    """Whenever some members finish, yield where all stand. Those that go on are yielded again."""
     here = objective.evaluate(state.points, state.problems)
-    state.trust[here.value == -np.inf] = 0
+    if np.count_nonzero(lost := here.value == -np.inf):
+        state = state._replace(trust=1.0 - lost)
     secants: list[_Secant] = []
     for number in range(rounds + 1):
         step = _newton_step(state, here, constraint, secants)
-        finished, calm = 0, np.minimum.reduce(step.error * state.trust) >= tolerance.error
-        if number == rounds or not calm:
-            converged = _has_converged(step, state, here, tolerance, number)
-            stay = ~converged & (state.trust > LEAST_TRUST) & (step.error < np.inf) & (number < rounds)
-            if finished := len(stay) - int(np.count_nonzero(stay)):
-                _record(summit, state, here, step, converged)
-                if finished == len(stay):
-                    yield finished
-                    return
+        count, finished = len(step.error), 0
+        tried = step.error if state.trust is None else step.error * state.trust
+        if number == rounds or np.count_nonzero(tried >= tolerance.error) < count:
+            stride = _stride(step.vector, state.points)
+            converged = _has_converged(step, stride, state, here, tolerance, number)
+            if number == rounds or np.count_nonzero(converged) == count:
+                yield state.members, _last_step(state, here, step, stride, converged)
+                advance(count)
+                return
+            going = ~converged & (step.error < np.inf)
+            stay = (going if state.trust is None else going & (state.trust > LEAST_TRUST)).nonzero()[0]
+            if finished := count - len(stay):
+                yield state.members, _last_step(state, here, step, stride, converged)
                 state, here, step = take(state, stay), take(here, stay), take(step, stay)
                 constraint, secants = constraint and constraint.take(stay), [take(pair, stay) for pair in secants]
-        yield finished
+        advance(finished)
+        if finished == count:
+            return
         state, here, secant = _try_step(objective, state, here, step)
         secants = [*secants, secant][-SECANTS:] if secant else []
 
@@ -138,74 +159,100 @@ def _newton_step(state: _State, here: Evaluation, constraint: Constraint | None,
     inverse, force = here.inverse, here.gradient
     for move, fall in secants:  # BFGS updates of the stand-in for the curvature
         image = np.matvec(inverse, fall)
-        half = move[:, :, None] * (move * ((1 + np.vecdot(fall, image)) / 2)[:, None] - image)[:, None, :]
+        half = move[:, :, None] * (move * ((ONE + np.vecdot(fall, image)) * HALF)[:, None] - image)[:, None, :]
         inverse = inverse + half + half.mT
     if constraint:
         vector, force = constraint.step(state.points, here.value, force, inverse)
     else:
         vector = np.matvec(inverse, force)
-    squared = np.vecdot(vector, force)
+    squared = abs(np.vecdot(vector, force))
     # The true curvature is never many times the stand-in's: such a secant dates from before a far row let go.
     if secants:
-        stale = np.vecdot(force, np.matvec(here.inverse, force)) > 30 * abs(squared)
+        stale = np.vecdot(force, np.matvec(here.inverse, force)) > 30 * squared
         if np.count_nonzero(stale) and any(move[stale].any() for move, _ in secants):
             for move, fall in secants:
                 move[stale] = fall[stale] = 0
             return _newton_step(state, here, constraint, secants)
-    error = np.sqrt(abs(squared))
-    relative = vector / (abs(state.points) + 2.0)
-    return _Step(vector, force, error, error / state.last_error, np.sqrt(np.vecdot(relative, relative)))
+    return _Step(vector, force, np.sqrt(squared))
 
 
-def _has_converged(step: _Step, state: _State, here: Evaluation, tolerance: Tolerance, number: int) -> Flags:
-    settled = step.stride < tolerance.stride
+def _stride(vector: Floats, points: Floats) -> Floats:
+    relative = vector / (abs(points) + TWO)
+    stride: Floats = np.sqrt(np.vecdot(relative, relative))
+    return stride
+
+
+def _has_converged(
+    step: _Step, stride: Floats, state: _State, here: Evaluation, tolerance: Tolerance, number: int
+) -> Flags:
+    error, settled = step.error, stride < tolerance.stride
     if tolerance.squared:
-        settled |= step.error < FLAT
-    short: Flags = (step.error < tolerance.error) & settled & (state.trust > 0)
+        settled |= error < FLAT
+    short: Flags = (error < tolerance.error) & settled
+    if state.trust is not None:
+        short &= state.trust > 0
     if number >= PATIENT_ROUNDS:
-        return short & (step.error < 1e-3)
-    # The last rate says little about a secant step, and while the error falls quadratically it flatters the next.
-    erratic, share = (0.3, 0.1) if tolerance.squared else (1, 0.05)
-    rate = np.fmax(np.fmin(step.rate, 1) + erratic * state.slow, share * here.variance)
-    rate = np.fmin(np.minimum(rate, 1), here.variance + np.sqrt(here.variance) * step.error)
+        return short & (error < 1e-3)
+    if not np.count_nonzero(short):
+        return short
+    rate = np.fmin(here.variance + np.sqrt(here.variance) * error, ONE)
+    if state.last_error is not None:
+        # The last rate says little about a secant step, and while the error falls quadratically it flatters the next.
+        erratic, share = (0.3, 0.1) if tolerance.squared else (1, 0.05)
+        seen = error / state.last_error
+        rate = np.fmin(
+            rate, np.fmax(seen if state.slow is None else seen + erratic * state.slow, share * here.variance)
+        )
     # Where standard errors are large, as in small data, a coefficient is also held to its own size.
-    left = np.maximum(step.error, 10 * step.stride) * rate
-    enough: Flags = (left * step.error if tolerance.squared else left) < tolerance.left
+    left = np.maximum(error, 10.0 * stride) * rate
+    enough: Flags = (left * error if tolerance.squared else left) < tolerance.left
     return short & enough
 
 
-def _record(summit: Summit, state: _State, here: Evaluation, step: _Step, converged: Flags) -> None:
-    """The last step of those that converged is taken on the quadratic model. Those that stay are written again."""
-    last = np.where((converged & (step.stride < 0.1))[:, None], step.vector, 0)
-    summit.points[state.members] = state.points + last
-    summit.values[state.members] = here.value + np.vecdot(last, here.gradient - step.force / 2)
-    summit.converged[state.members] = converged
-    summit.proved[state.members] = here.proved
+def _last_step(state: _State, here: Evaluation, step: _Step, stride: Floats, converged: Flags) -> Summit:
+    """Those that converged take it on the quadratic model."""
+    last, safe = step.vector, converged & (stride < 0.1)
+    if np.count_nonzero(safe) < len(safe):
+        last = np.where(safe[:, None], last, 0.0)
+    gain = np.vecdot(last, here.gradient - HALF * step.force)
+    return Summit(state.points + last, here.value + gain, converged, here.proved)
 
 
 def _try_step(
     objective: Objective, state: _State, here: Evaluation, step: _Step
 ) -> tuple[_State, Evaluation, _Secant | None]:
     """One trial of an Armijo search. A member that fails it stays where it is, with less trust."""
-    length = state.trust * np.minimum(1, LONGEST_STRIDE / step.stride)
-    move = step.vector * length[:, None]
+    move, push, promised, length = step.vector, step.force, step.error * step.error, state.trust
+    if not np.vdot(move, move) < (2 * LONGEST_STRIDE) ** 2:  # no stride is above half its step
+        cap = np.minimum(ONE, LONGEST_STRIDE / _stride(move, state.points))
+        length = cap if length is None else length * cap
+    if length is not None:
+        move, push, promised = move * length[:, None], push * length[:, None], promised * length
     points = state.points + move
     there = objective.evaluate(points, state.problems)
-    promised = length * step.error**2
-    gain = there.value - here.value + promised - np.vecdot(here.gradient, move)
-    # The allowance is for rounding, which an ill-conditioned determinant magnifies.
-    accepted = gain > 1e-4 * promised - (1e-8 + 1e-12 * abs(here.value))
-    trust = np.minimum(4 * state.trust, 1)
-    if np.count_nonzero(accepted) < len(accepted):
-        failed = ~accepted
-        shrink = np.fmin(np.fmax(promised / (promised - gain) / 2, 0.1), 0.5)
-        trust[failed], points[failed] = (state.trust * shrink)[failed], state.points[failed]
-        for new, old in zip(there, here, strict=True):
-            new[failed] = old[failed]
-    secant = None
-    slow = ((step.rate > SLOW) | state.slow) & (step.error < 1)
-    if np.count_nonzero(slow):
-        secant = _secant(move, here.gradient - there.gradient, step.force * length[:, None], slow & accepted)
+    gain = there.value - here.value
+    if step.force is not here.gradient:
+        gain += promised - np.vecdot(here.gradient, move)
+    accepted, count = gain > 1e-4 * promised, len(gain)
+    trust = None if state.trust is None else np.minimum(4.0 * state.trust, ONE)
+    if np.count_nonzero(accepted) < count:
+        # The allowance is for rounding, which an ill-conditioned determinant magnifies.
+        accepted = gain > 1e-4 * promised - (1e-8 + 1e-12 * abs(here.value))
+    if np.count_nonzero(accepted) < count:
+        shrink = np.fmin(np.fmax(promised / (promised - gain) * HALF, 0.1), HALF)
+        trust = np.where(
+            accepted, ONE if trust is None else trust, shrink if state.trust is None else state.trust * shrink
+        )
+        failed = (~accepted).nonzero()[0]
+        for new, old in zip((points, *there), (state.points, *here), strict=True):
+            new[failed] = old.take(failed, 0)
+    elif trust is not None and not np.count_nonzero(trust < ONE):
+        trust = None
+    secant = slow = None
+    if state.last_error is not None:
+        lagging = step.error > SLOW * state.last_error
+        if np.count_nonzero(lagging := (lagging if state.slow is None else lagging | state.slow) & (step.error < ONE)):
+            slow, secant = lagging, _secant(move, here.gradient - there.gradient, push, lagging & accepted)
     return _State(state.members, state.problems, points, trust, step.error, slow), there, secant
 
 

@@ -1,7 +1,7 @@
 """Weighted sums of squares and products of a design's rows, for a batch of weights, a block of rows at a time."""
 
 from collections.abc import Iterator
-from functools import cache, cached_property
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from certlogit._base.arrays import Floats, Ints
 
 BLOCK_CELLS = 1 << 16  # keeps a block's temporaries in the processor's cache
 KEPT_PAIRS = 1 << 21  # cells; so few products are worth storing
+CACHED_PAIRS = 1 << 15  # and so few pay even for a single member
 SYMMETRIC_FROM = 32  # columns, from which BLAS gains by computing only one triangle
 MOST_PAIRED = 128  # columns; past it, the products of pairs outgrow the cache
 
@@ -16,8 +17,9 @@ MOST_PAIRED = 128  # columns; past it, the products of pairs outgrow the cache
 class Block:
     """Some rows of the design, stored column by column (d x k)."""
 
-    def __init__(self, columns: Floats, rows: slice, paired: bool, kept: bool) -> None:
-        self.columns, self.rows, self.paired, self.kept = columns[:, rows], rows, paired, kept
+    def __init__(self, columns: Floats, rows: slice, paired: bool = False, kept: bool = False) -> None:
+        self.columns, self.rows, self.paired = columns[:, rows], rows, paired
+        self._pairs = _multiply_pairs(self.columns) if paired and kept else None
 
     def combine(self, points: Floats) -> Floats:
         """Xb for each point b."""
@@ -30,7 +32,8 @@ class Block:
     def gram(self, weights: Floats) -> Floats:
         """X' diag(w) X for each row w of `weights`, in a form that can be summed over blocks and then `unpack`ed."""
         if self.paired:
-            return weights @ self._pairs.T
+            gram: Floats = weights.dot(self.pairs().T)  # quicker to call than @, but it copies a slice
+            return gram
         if len(self.columns) < SYMMETRIC_FROM:
             return (self.columns * weights[:, None, :]) @ self.columns.T
         rooted = self.columns * np.sqrt(weights)[:, None, :]
@@ -38,36 +41,31 @@ class Block:
 
     def quadratic(self, packed: Floats) -> Floats:
         """x'Vx for each row x and each of the `pack`ed symmetric matrices V."""
-        if self.paired:
-            return packed @ self._pairs
-        forms: Floats = np.einsum("bjk,jk->bk", packed @ self.columns, self.columns)
+        columns = self.columns
+        forms: Floats = packed.dot(self.pairs()) if self.paired else np.einsum("bjk,jk->bk", packed @ columns, columns)
         return forms
 
     def pack(self, matrices: Floats) -> Floats:
         if not self.paired:
             return matrices
         cells, multiplicity, _ = _triangle(len(self.columns))
-        return matrices.reshape(len(matrices), -1).take(cells, axis=1) * multiplicity
+        return matrices.reshape(len(matrices), -1).take(cells, 1) * multiplicity
 
     def unpack(self, gram: Floats) -> Floats:
-        return gram.take(_triangle(len(self.columns))[2], axis=1) if self.paired else gram
+        return gram.take(_triangle(len(self.columns))[2], 1) if self.paired else gram
 
-    @property
-    def _pairs(self) -> Floats:
-        return self._kept_pairs if self.kept else self._multiply_pairs()
+    def pairs(self) -> Floats:
+        return _multiply_pairs(self.columns) if self._pairs is None else self._pairs
 
-    @cached_property
-    def _kept_pairs(self) -> Floats:
-        return self._multiply_pairs()
 
-    def _multiply_pairs(self) -> Floats:
-        """The products of all pairs of columns, which turn a whole batch into one matrix product."""
-        columns, (size, length) = np.ascontiguousarray(self.columns), self.columns.shape
-        pairs, first = np.empty((size * (size + 1) // 2, length)), 0
-        for lag in range(size):  # diagonal by diagonal, since these slices are contiguous
-            np.multiply(columns[lag:], columns[: size - lag], out=pairs[first : first + size - lag])
-            first += size - lag
-        return pairs
+def _multiply_pairs(columns: Floats) -> Floats:
+    """The products of all pairs of columns, which turn a whole batch into one matrix product."""
+    columns, (size, length) = np.ascontiguousarray(columns), columns.shape
+    pairs, first = np.empty((size * (size + 1) // 2, length)), 0
+    for lag in range(size):  # diagonal by diagonal, since these slices are contiguous
+        np.multiply(columns[lag:], columns[: size - lag], pairs[first : first + size - lag])
+        first += size - lag
+    return pairs
 
 
 class Blocks:
@@ -81,15 +79,9 @@ class Blocks:
         self.batch = BLOCK_CELLS // 4 // min(length + 1, 128) if size <= MOST_PAIRED else 1
 
     def split(self, members: int) -> list[Block]:
-        size, length = self.columns.shape
-        pairs = size * (size + 1) // 2
-        kept = pairs * length <= KEPT_PAIRS
-        paired = (6 if kept else 3) * members > size + 6 and size <= MOST_PAIRED
-        width = max(2 * members, pairs // 4) if paired else max(members * size, 1)
-        step = 1 << max(BLOCK_CELLS // width, 256).bit_length() - 1
-        step = length + 1 if length <= 4 * step else step
+        paired, kept, step = _layout(*self.columns.shape, members)
         if self._splits.get(paired, (0,))[0] != step:
-            rows = (slice(first, first + step) for first in range(0, max(length, 1), step))
+            rows = [slice(first, first + step) for first in range(0, self.columns.shape[1] or 1, step)]
             self._splits[paired] = step, [Block(self.columns, part, paired, kept) for part in rows]
         return self._splits[paired][1]
 
@@ -111,6 +103,17 @@ class Blocks:
         return np.concatenate([block.quadratic(packed) for block in blocks], axis=1)
 
 
+@lru_cache(maxsize=1024)
+def _layout(size: int, length: int, members: int) -> tuple[bool, bool, int]:
+    """Whether to multiply the pairs of columns, whether to keep those products, and the rows in a block."""
+    pairs = size * (size + 1) // 2
+    kept = pairs * length <= KEPT_PAIRS
+    paired = size <= MOST_PAIRED and ((6 if kept else 3) * members > size + 6 or pairs * length <= CACHED_PAIRS)
+    width = max(2 * members, pairs // 4) if paired else max(members * size, 1)
+    step = 1 << max(BLOCK_CELLS // width, 256).bit_length() - 1
+    return paired, kept, length + 1 if length <= 4 * step else step
+
+
 @cache
 def _triangle(size: int) -> tuple[Ints, Floats, Ints]:
     """The upper triangle's flat positions, how often each entry occurs, and each entry's place in the triangle."""
@@ -119,4 +122,4 @@ def _triangle(size: int) -> tuple[Ints, Floats, Ints]:
     row, column = row[order], column[order]
     place = np.empty((size, size), dtype=np.intp)
     place[row, column] = place[column, row] = np.arange(len(row))
-    return row * size + column, np.where(row == column, 1.0, 2.0), place
+    return row * size + column, np.where(row == column, 1.0, 2.0)[None], place

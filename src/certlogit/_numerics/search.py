@@ -77,9 +77,9 @@ def search(
 ) -> Maxima:
     """Prove each of these local maxima global, or look for a higher one."""
     count = len(problems)
-    peaks = Peaks(np.arange(count), summit.points, summit.values)
-    found = Maxima(summit.points, summit.values, summit.proved, np.ones(count, np.intp), np.ones(count, np.intp), peaks)
-    if summit.proved.all():
+    once, peaks = np.ones(count, np.intp), Peaks(np.arange(count), summit.points, summit.values)
+    found = Maxima(summit.points, summit.values, summit.proved, once, once, peaks)
+    if np.count_nonzero(summit.proved) == count:
         return found
     rugged, doubt = cast(Searchable, objective), np.zeros(count)
     doubt[~found.proved] = rugged.doubt(found.points[~found.proved], problems[~found.proved])

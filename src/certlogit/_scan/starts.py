@@ -40,12 +40,11 @@ class NullFit(NamedTuple):
     def of(cls, design: Design, basis: Basis) -> "NullFit":
         surface = Surface(design, basis, True)
         link = Link.at(surface.point @ basis.columns + (0 if design.offset is None else design.offset))
-        probability = _probability(link)
         variance = Blocks(basis.columns).quadratic(surface.inverse[None])[0]
-        residual = design.successes - design.totals * (probability - variance * link.half_slope)
+        residual = design.successes - design.totals * (link.chance - variance * link.half_slope)
         bend = link.weight * (1 - 6 * link.weight)
         derivatives = link.weight, link.half_slope, bend, variance * bend / 2
-        return cls(surface.point, surface.inverse, link.eta, probability, *derivatives, residual)
+        return cls(surface.point, surface.inverse, link.eta, link.chance, *derivatives, residual)
 
 
 class _Line(NamedTuple):
@@ -78,7 +77,7 @@ class _Line(NamedTuple):
         trusted[np.isnan(trusted)] = 0
         near = np.clip(t, -trusted, trusted)  # further out, the polynomial would turn over
         information = self.information + near * (2 * self.skew + near * self.bend / 2) + self.sum(link.weight, 2)
-        expected = t * (self.information + near * (self.skew + near * self.bend / 6)) + self.sum(_probability(link), 1)
+        expected = t * (self.information + near * (self.skew + near * self.bend / 6)) + self.sum(link.chance, 1)
         penalty = (self.skew + near * self.bend / 2 + self.sum(link.half_slope, 3)) / information + near * self.relief
         return self.score - expected + penalty, information, link
 
@@ -107,7 +106,7 @@ def predictor_starts(null: NullFit, columns: Floats, totals: Floats, border: Flo
     at_zero = line.information + line.sum(null.weight[rows], 2)
     fixed = base + (skew + of_exact_rows(r**2 * null.half_slope[rows])) @ null.inverse / at_zero[:, None]
     # What the covariates' gradient has gained along the line, from the penalty and from the curve of the likelihood.
-    curve = _probability(link) - null.probability[rows] - null.weight[rows] * r * t[members]
+    curve = link.chance - null.probability[rows] - null.weight[rows] * r * t[members]
     along, variance = t[:, None], 1 / information[:, None]
     gain = along * relief + (variance - along**2) * skew + (along * variance / 2 - along**3 / 6) * bend
     step = (gain + of_exact_rows(r**2 * link.half_slope / information[members] - curve)) @ null.inverse
@@ -153,7 +152,3 @@ def _expand(
 
 def _by_member(members: Ints, values: Floats, count: int) -> Floats:
     return np.bincount(members, values, count).astype(np.float64, copy=False)
-
-
-def _probability(link: Link) -> Floats:
-    return np.where(link.eta > 0, 1 - link.tail, link.tail)
