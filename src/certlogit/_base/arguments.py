@@ -8,7 +8,7 @@ from certlogit._base.errors import InputError
 
 
 def check_alpha(alpha: float) -> float:
-    if not isinstance(alpha, Real) or not 0 < float(alpha) < 1:
+    if not isinstance(alpha, (float, Real)) or not 0 < float(alpha) < 1:
         raise InputError(f"alpha must lie between 0 and 1 (0.05 gives a 95% interval), but it is {alpha!r}.")
     return float(alpha)
 

@@ -7,15 +7,17 @@ import numpy as np
 from certlogit._base.arguments import check_alpha
 from certlogit._base.arrays import Floats
 
+_NORMAL = NormalDist()
+
 
 def critical_z(alpha: float) -> float:
-    return -NormalDist().inv_cdf(check_alpha(alpha) / 2)
+    return -_NORMAL.inv_cdf(check_alpha(alpha) / 2)
 
 
 def chi2_tail(statistic: Floats | float, df: int = 1) -> Floats:
-    from scipy.special import chdtrc
+    from scipy.special import chdtrc, erfc
 
-    return np.asarray(chdtrc(df, statistic), dtype=float)
+    return np.asarray(erfc(np.sqrt(statistic / 2)) if df == 1 else chdtrc(df, statistic), dtype=float)
 
 
 def chi2_log_tail(statistic: Floats | float, df: int = 1) -> Floats:

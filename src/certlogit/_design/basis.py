@@ -1,8 +1,10 @@
 """The coordinates that the solvers work in: aliased columns dropped, the others centred and scaled."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -10,13 +12,12 @@ import numpy as np
 from certlogit._base.arrays import Floats, Ints
 from certlogit._design.aliasing import NOISE, Alias, baseline_rows, exact_aliases, noisy_relations
 from certlogit._design.design import Design
-from certlogit._numerics.matrices import invert
+from certlogit._numerics.matrices import identity, invert
 from certlogit._numerics.outliers import remoteness, typical_sizes
 
 MOST_INFLATION = 1e6  # of a variance by collinearity; below it the rank is full beyond any doubt from rounding
-SPOTS = np.arange(1, 64) * 0.6180339887 % 1  # no even stride, which could fall in step with the data
+ORIGIN_COST = 1e12 * NOISE**2 * MOST_INFLATION
 FARTHEST = 4
-TRANSPOSED_ROWS = 2048
 FEW_ROWS = 500  # up to here the centre is the exact median, so that a search takes one path in any order of the rows
 
 
@@ -52,29 +53,33 @@ def build_basis(design: Design, drop_noise: bool = True) -> Basis:
     """With strata, every row must be in an informative one. `drop_noise` also drops what is aliased up to rounding."""
     columns, centre = _centred(design)
     width, length = columns.shape
+    reciprocal = _rescale(columns)
     gram = columns @ columns.T
-    reciprocal = _rescale(columns, gram.diagonal() / max(length, 1))
-    gram *= reciprocal * reciprocal[:, None]
-    transform = np.diag(reciprocal)
+    transform, shift = identity(width) * reciprocal, centre * reciprocal
     if design.intercept is not None:
-        transform[design.intercept] -= centre * reciprocal / design.matrix[0, design.intercept]
+        transform[design.intercept] -= shift / design.matrix[0, design.intercept]
     inverse, inflation = _inverse_gram(gram)
     # A far origin leaves a column fewer digits, and brings it nearer to being noise.
-    exposure = inflation @ (
-        1 + (centre * reciprocal) ** 2 * (length / (gram.diagonal() + 1e-100)) * (1e12 * NOISE**2 * MOST_INFLATION)
-    )
+    exposure = sum(inflation.tolist()) + inverse.diagonal().dot(shift * shift) * (length * ORIGIN_COST)
     basis = Basis(columns, transform, np.arange(width), {}, inverse)
     return basis if exposure < MOST_INFLATION else _untangle(design, basis, drop_noise)
 
 
-def _rescale(columns: Floats, mean_squares: Floats | float) -> Floats:
+def _rescale(columns: Floats) -> Floats:
     """Scale in place so that a unit step moves a typical row by about one and none by more than FARTHEST.
 
     The solver tells by the length of a step whether some row is still on the move.
     """
-    extent = np.maximum(np.maximum.reduce(columns, 1, initial=0), -np.minimum.reduce(columns, 1, initial=0))
-    scale = np.maximum(np.sqrt(mean_squares), extent / FARTHEST)
-    reciprocal: Floats = 1 / (scale + (scale == 0))
+    length = columns.shape[1]
+    if not length:
+        return np.ones(len(columns))
+    sizes = np.vecdot(columns, columns), np.maximum.reduce(columns, 1), np.minimum.reduce(columns, 1)
+    reciprocal = np.array(
+        [
+            1 / (max(math.sqrt(squares / length), high / FARTHEST, -low / FARTHEST) or 1)
+            for squares, high, low in zip(*(part.tolist() for part in sizes), strict=True)
+        ]
+    )
     columns *= reciprocal[:, None]
     return reciprocal
 
@@ -82,24 +87,26 @@ def _rescale(columns: Floats, mean_squares: Floats | float) -> Floats:
 def _centred(design: Design) -> tuple[Floats, Floats]:
     """The columns less a central value, and the size of what was taken off."""
     matrix = design.matrix
-    columns = np.empty(matrix.shape[::-1])
     if design.strata is not None:
-        baseline, sizes = baseline_rows(design), np.bincount(design.strata)
-        for column, values in zip(columns, matrix.T, strict=True):
-            column[:] = values
+        columns, baseline, sizes = matrix.T.copy(), baseline_rows(design), np.bincount(design.strata)
+        for column in columns:
             column -= column[baseline]  # leaves exact zeros where a covariate is constant within a stratum
             column -= (np.bincount(design.strata, column) / sizes)[design.strata]
         return columns, abs(matrix[:: len(matrix) // 64 + 1]).max(axis=0, initial=0)
-    centre = np.zeros(matrix.shape[1])
-    if design.intercept is not None:
-        # A median, since one wild value would drag the mean away and cost all the others their digits.
-        sample = np.sort(matrix if len(matrix) <= FEW_ROWS else matrix[(SPOTS * len(matrix)).astype(np.intp)], axis=0)
-        centre = sample[len(sample) // 2]
-        centre[design.intercept] = 0
-    for first in range(0, len(matrix), TRANSPOSED_ROWS):
-        rows = slice(first, first + TRANSPOSED_ROWS)
-        np.subtract(matrix[rows].T, centre[:, None], out=columns[:, rows])
-    return columns, centre
+    if design.intercept is None:
+        return matrix.T.copy(), np.zeros(matrix.shape[1])
+    # A median, since one wild value would drag the mean away and cost all the others their digits.
+    sample = matrix.T.copy() if len(matrix) <= FEW_ROWS else matrix.T[:, _spots(len(matrix))]
+    sample.sort()
+    centre = sample[:, sample.shape[1] // 2]
+    centre[design.intercept] = 0
+    return np.subtract(matrix.T, centre[:, None], order="C"), centre
+
+
+@lru_cache(maxsize=16)
+def _spots(length: int) -> Ints:
+    """Some rows, at no even stride, which could fall in step with the data."""
+    return (np.arange(1, 64) * 0.6180339887 % 1 * length).astype(np.intp)
 
 
 def _untangle(design: Design, basis: Basis, drop_noise: bool) -> Basis:
@@ -120,7 +127,7 @@ def _untangle(design: Design, basis: Basis, drop_noise: bool) -> Basis:
     inverse, inflation = _inverse_gram(columns @ columns.T)
     if not relations and inflation.sum() > MOST_INFLATION:
         columns, transform = _orthogonal(columns / typical[kept, None], transform / typical[kept])
-        reciprocal = _rescale(columns, 1.0)
+        reciprocal = _rescale(columns)
         transform, inverse = transform * reciprocal, np.diag(reciprocal**-2 / columns.shape[1])
     noisy = tuple(kept[list(relations)].tolist())
     return Basis(columns, transform, kept, dict(sorted(aliases.items())), inverse, noisy)

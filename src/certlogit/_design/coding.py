@@ -20,7 +20,6 @@ from certlogit._design.formula import Product, variables_of
 from certlogit._design.table import Table, is_table
 
 INTERCEPT = "Intercept"
-_ROWS_IN_CACHE = 4096
 
 Block = dict[int, bool]  # a product of factors: each one's position, and whether it is reduced
 Parts = tuple[NDArray[Any], ...]  # the arrays that multiply to one column
@@ -167,16 +166,14 @@ def _blocks(term: list[int], factors: Sequence[Factor], spanned: set[frozenset[i
 
 
 def _assemble(columns: list[tuple[str, Parts]], rows: Ints) -> Floats:
-    matrix = np.empty((len(rows), len(columns)))
-    for start in range(0, len(rows), _ROWS_IN_CACHE):
-        span = slice(start, start + _ROWS_IN_CACHE)
-        for at, (name, parts) in enumerate(columns):
-            if len(parts) < 2:
-                matrix[span, at] = parts[0][span] if parts else 1
-                continue
-            with np.errstate(all="ignore"):
-                matrix[span, at] = reduce(np.multiply, (part[span].astype(np.float64) for part in parts)) + 0.0
-            check_range(name, matrix[span, at], rows[span])
+    matrix = np.empty((len(rows), len(columns)), order="F")
+    for column, (name, parts) in zip(matrix.T, columns, strict=True):
+        if len(parts) < 2:
+            column[:] = parts[0] if parts else 1
+            continue
+        with np.errstate(all="ignore"):
+            column[:] = reduce(np.multiply, (part.astype(np.float64) for part in parts)) + 0.0
+        check_range(name, column, rows)
     return matrix
 
 

@@ -18,6 +18,7 @@ from certlogit._design.decimals import widen
 LARGEST, SMALLEST = 1e100, 1e-100
 LARGEST_EXACT_INTEGER = 2**53
 _SMALLEST_BITS = int(np.float64(SMALLEST).view(np.uint64))
+_ONE_BIT = np.array(1, np.uint64)
 
 
 class Column(NamedTuple):
@@ -204,12 +205,12 @@ def has_large_integers(array: NDArray[Any]) -> bool:
 
 def in_range(values: Floats) -> bool:
     """Whether every value is zero or of ordinary size; NaN is not."""
-    size = np.abs(values)
-    if not size.max(initial=0) <= LARGEST:
-        return False
+    size = np.abs(values).ravel("K")
+    if not len(size) or not size[size.argmax()] <= LARGEST:  # argmax is much quicker to call than max
+        return not len(size)
     bits = size.view(np.uint64)
-    bits -= 1  # zero wraps around to the top, which leaves the smallest of the others
-    return int(bits.min(initial=_SMALLEST_BITS)) >= _SMALLEST_BITS - 1
+    bits -= _ONE_BIT  # zero wraps around to the top, which leaves the smallest of the others
+    return bool(bits.item(bits.argmin()) >= _SMALLEST_BITS - 1)
 
 
 def check_range(name: str, values: Floats, rows: Ints) -> None:

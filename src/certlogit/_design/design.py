@@ -51,7 +51,7 @@ class Source:
 class Design:
     """Rows of finite covariates with their successes and trials. It shares no memory with the user's data."""
 
-    matrix: Floats  # n x d in the user's units, aliased columns included
+    matrix: Floats  # n x d in the user's units, aliased columns included; quickest if stored by column
     names: tuple[str, ...]
     successes: Floats  # frequency weights are multiplied into these two
     totals: Floats  # all positive

@@ -14,7 +14,7 @@ from certlogit._design.design import Term
 from certlogit._design.factors import Factor, check_width
 from certlogit._design.formula import Expression
 
-_CELLS_IN_CACHE = 1 << 15
+_CELLS_IN_CACHE = 1 << 16
 
 
 def copy_matrix(array: NDArray[Any], rows: Ints, added: bool) -> Covariates | None:
@@ -22,15 +22,15 @@ def copy_matrix(array: NDArray[Any], rows: Ints, added: bool) -> Covariates | No
     everything = len(rows) == len(array)
     width = array.shape[1]
     check_width(width + added)
-    matrix = np.empty((len(rows), width + added))
+    matrix = np.empty((len(rows), width + added), order="F")
+    if added:
+        matrix[:, 0] = 1
     step = _CELLS_IN_CACHE // (width + 1)
     for start in range(0, len(rows), step):
-        block = matrix[start : start + step]
-        block[:, added:] = widen(array[start : start + step] if everything else array[rows[start : start + step]])
-        if added:
-            block[:, 0] = 1
+        block = widen(array[start : start + step] if everything else array[rows[start : start + step]])
         if not in_range(block):
             return None
+        matrix[start : start + step, added:] = block
     names, terms, recipe = _layout(width, added)
     return Covariates(matrix, names, terms, recipe, {}, dict(zip(recipe.variables, matrix.T[added:], strict=True)))
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from certlogit._base.arrays import Floats
+from certlogit._base.arrays import HALF, ONE, Floats
 from certlogit._base.errors import InputError
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
@@ -40,23 +40,35 @@ def build_objective(design: Design, basis: Basis, penalized: bool, outcomes: Flo
 
 
 def first_guess(design: Design, basis: Basis, outcomes: Floats | None = None) -> Floats:
-    """A start for each problem: Fisher's discriminant where it applies, which saves a round or two."""
+    """A start for each problem."""
     successes = design.successes[None] if outcomes is None else outcomes
     columns, totals = basis.columns, design.totals
     if design.strata is not None or not len(columns):
         return np.zeros((len(successes), len(columns)))
-    size = float(totals.sum())
-    rate = (successes.sum(axis=1, keepdims=True) + 0.5) / (size + 1)
-    log_odds = np.log(rate / (1 - rate))
-    if design.offset is not None or design.intercept is None or size != len(totals):
-        level = log_odds - (0 if design.offset is None else design.offset)
-        return np.asarray(np.broadcast_to(level, successes.shape) @ columns.T @ basis.gram_inverse)
-    moments = (successes - rate) @ columns.T
-    variance = rate * (1 - rate)
-    slopes = moments @ basis.gram_inverse / variance
-    explained = np.minimum(np.vecdot(slopes, moments)[:, None] / size, 0.5)
-    reach = abs(slopes @ columns).max(axis=1, keepdims=True)
-    factor = 1 / np.maximum(1 - explained, reach / BOLDEST_START)
-    constant = basis.gram_inverse @ columns.sum(axis=1)
-    guess: Floats = slopes * factor + (log_odds - explained * factor * (0.5 - rate) / variance) * constant
+    if design.offset is None and design.intercept is not None and not np.count_nonzero(totals != ONE):
+        # With the problems on the last axis, a single one is worked in plain numbers, which is quicker.
+        return _discriminant(basis, totals, design.successes if outcomes is None else outcomes.T).T.reshape(
+            -1, len(columns)
+        )
+    rate = (successes.sum(axis=1, keepdims=True) + 0.5) / (totals.sum() + 1)
+    level = np.log(rate / (1 - rate)) - (0 if design.offset is None else design.offset)
+    return np.asarray(np.broadcast_to(level, successes.shape) @ columns.T @ basis.gram_inverse)
+
+
+def _discriminant(basis: Basis, ones: Floats, successes: Floats) -> Floats:
+    """Fisher's discriminant, then one scoring step with equal weights. Together they save about two rounds."""
+    columns, inverse, (width, size) = basis.columns, basis.gram_inverse, basis.columns.shape
+    lean = (successes - HALF) * (size / (size + width))  # as if every row had the same leverage
+    rate = ones.dot(lean) / size + 0.5
+    variance, moments = rate * (1 - rate), columns.dot(lean - (rate - 0.5))
+    slopes = inverse.dot(moments)
+    explained = np.minimum(np.vecdot(slopes.T, moments.T) / (size * variance), 0.5)
+    eta = columns.T.dot(slopes)
+    factor = 1 / np.maximum((1 - explained) * variance, np.maximum.reduce(abs(eta)) / BOLDEST_START)
+    eta *= factor
+    eta += np.log(rate / (1 - rate)) - explained * factor * (0.5 - rate)
+    fitted = HALF * np.tanh(HALF * eta)  # p - 1/2
+    # The step cannot overshoot by much, as long as the weight is taken to be over half the largest there can be.
+    eta += (lean - fitted) / np.maximum(0.25 - np.vecdot(fitted.T, fitted.T) / size, 0.13)
+    guess: Floats = inverse.dot(columns.dot(eta))
     return guess

@@ -17,6 +17,7 @@ from certlogit._numerics.products import Block
 
 CONCAVE_VARIANCE = 1.99  # the bound is concave up to 2; the rest allows for the solver's last step
 KEPT_CELLS = 1 << 22  # with more, the link is computed twice rather than stored
+SAME_POINT = 1e-7  # so short a move changes a standard error in its eighth digit
 DOUBTED_CELLS = 1 << 17
 SOUND_CONDITION = 1e9  # of the information; its log determinant is good to this times the rounding unit
 DRAWN_CELLS = 1 << 21
@@ -35,6 +36,15 @@ def has_more_rows(columns: Floats, count: int) -> bool:
 
 class Jeffreys(Binomial):
     """Its curvature is the information's, which is right to within the leverages. All problems share `totals`."""
+
+    _latest: tuple[Floats, Floats] | None = None  # the points last evaluated, and the inverse information there
+
+    def recall_inverse(self, points: Floats) -> Floats | None:
+        """The inverse information, if the last evaluation was as near to these points as the solver can tell."""
+        if self._latest is None or len(points) != 1 or len(self._latest[0]) != 1:
+            return None
+        away = points - self._latest[0]
+        return self._latest[1] if np.vdot(away, away) < SAME_POINT**2 else None
 
     def _evaluate(self, points: Floats, problems: Ints) -> Evaluation:
         blocks, keep, kept = self._split(problems), len(points) * self.columns.shape[1] <= KEPT_CELLS, []
@@ -57,11 +67,13 @@ class Jeffreys(Binomial):
             variance *= half_slope
             variance -= chance
             gradient = add(gradient, self._score(variance, problems, block))
+        self._latest = points, inverse
         if np.count_nonzero(steep := log_det == -np.inf):
+            self._latest = None
             log_det[steep], gradient[steep] = self._by_qr(points[steep], problems[steep])
             inverse[steep], largest[steep] = step_metric(information[steep]), np.inf
         if self._grouped and self._dilution > 2:
-            inverse /= self._dilution
+            inverse = inverse / self._dilution
         return Evaluation(value + HALF * log_det, gradient, inverse, largest < CONCAVE_VARIANCE, largest)
 
     @cached_property

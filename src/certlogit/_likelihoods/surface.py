@@ -7,17 +7,31 @@ import numpy as np
 
 from certlogit._base.arrays import Floats
 from certlogit._base.errors import ConvergenceError
+from certlogit._base.tails import critical_z
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
 from certlogit._design.exact import exact_rows, fraction
 from certlogit._likelihoods.building import Likelihood, build_objective, first_guess
+from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._numerics.constraints import Fixed, Level
-from certlogit._numerics.matrices import invert
+from certlogit._numerics.matrices import identity, invert
+from certlogit._numerics.newton import Summit
 from certlogit._numerics.objective import Evaluation
-from certlogit._numerics.profile import Anchors, Limits, constrained_maxima, gaps, outermost, rises_above
+from certlogit._numerics.profile import (
+    Anchors,
+    HeadStart,
+    Limits,
+    constrained_maxima,
+    gaps,
+    head_start,
+    outermost,
+    rises_above,
+)
 from certlogit._numerics.search import Maxima, maximise
 
 ONLY = np.zeros(1, np.intp)  # the number of the one problem
+USUAL_DROP = critical_z(0.05) ** 2 / 2
+SHARED_WORK = 50_000  # rows x columns^2, up to which a round costs little more for three times the members
 
 
 def anchors_of(objective: Likelihood, maxima: Maxima) -> Anchors:
@@ -47,6 +61,12 @@ class Surface:
         self.maxima = maximise(self.objective, first_guess(design, basis), ONLY, least_starts=least_starts)
         self.point: Floats = self.maxima.points[0]
         self.value = float(self.maxima.values[0])
+        peaks = self.maxima.peaks
+        if (
+            isinstance(self.objective, Jeffreys)
+            and (inverse := self.objective.recall_inverse(peaks.points)) is not None
+        ):
+            self.anchors = Anchors(peaks, inverse)
 
     @cached_property
     def anchors(self) -> Anchors:
@@ -73,9 +93,10 @@ class Surface:
 
     def limits(self, rows: Floats, drop: float) -> tuple[Floats, Limits]:
         """The lowest and highest value of each combination within `drop` of the maximum, and where they are reached."""
-        normals = rows @ self.transform
+        normals = rows.dot(self.transform)
         level = Level.both_ways(normals, np.full(len(rows), self.value - drop))
-        ends = outermost(self.objective, self.anchors, np.zeros(2 * len(rows), np.intp), level)
+        known = self._head_start.limits if drop == USUAL_DROP and self._are_coefficients(rows) else None
+        ends = outermost(self.objective, self.anchors, np.zeros(2 * len(rows), np.intp), level, known=known)
         return np.vecdot(ends.points.reshape(2, *normals.shape), normals).T, ends
 
     def gaps(self, row: Floats, drop: float) -> list[tuple[float, float]]:
@@ -83,9 +104,26 @@ class Surface:
 
     def profile(self, rows: Floats, targets: Floats) -> Maxima:
         """The global maximum under each set of constraints: `rows` is B x k x d and `targets` is B x k."""
-        planes = Fixed(rows @ self.transform, targets)
-        fits = constrained_maxima(self.objective, self.anchors, np.zeros(len(rows), np.intp), planes)
-        if rises_above(fits.values, self.value).any():
+        return self._constrained(Fixed(rows @ self.transform, targets))
+
+    def tests(self, rows: Floats, nulls: Floats) -> Maxima:
+        """The global maximum with each combination by itself held at its null value."""
+        known = self._head_start.tests if self._are_coefficients(rows) and not np.count_nonzero(nulls) else None
+        return self._constrained(Fixed(rows.dot(self.transform)[:, None], nulls[:, None]), known)
+
+    def _are_coefficients(self, rows: Floats) -> bool:
+        return rows is identity(len(self.transform))
+
+    @cached_property
+    def _head_start(self) -> HeadStart:
+        """Nearly everyone asks for both the 95% limits and the tests of the coefficients."""
+        if len(self.maxima.peaks.values) > 1 or self.objective.cells * self.objective.dimension > SHARED_WORK:
+            return HeadStart(None, None)
+        return head_start(self.objective, self.anchors, self.transform, self.value - USUAL_DROP)
+
+    def _constrained(self, planes: Fixed, known: Summit | None = None) -> Maxima:
+        fits = constrained_maxima(self.objective, self.anchors, np.zeros(len(planes.targets), np.intp), planes, known)
+        if np.count_nonzero(rises_above(fits.values, self.value)):
             raise ConvergenceError(
                 "A constrained fit rose above the estimate, so the search missed the global maximum. "
                 "Fit again with more starts, such as starts=2000."

@@ -26,6 +26,7 @@ from certlogit._models.hypotheses import JointTest, joint_test
 from certlogit._models.inference import Inference, Intervals, Ratios
 from certlogit._models.new_data import new_products, new_rows
 from certlogit._models.settings import Differences
+from certlogit._numerics.matrices import identity
 
 if TYPE_CHECKING:
     from certlogit._models.risks import Risks
@@ -268,7 +269,7 @@ class Fit(Model):
     @property
     def _units(self) -> Floats:
         """Each coefficient as a linear combination."""
-        return self._widened(_identity(len(self.design.names)))
+        return self._widened(identity(len(self.design.names)))
 
     def _widened(self, rows: Floats) -> Floats:
         """Rows of the design as the inference takes them, which may have coefficients that are not reported."""
@@ -285,8 +286,3 @@ class Fit(Model):
 @lru_cache(maxsize=16)
 def _labels(names: tuple[str, ...]) -> "pd.Index[str]":
     return pd.Index(names)  # making one takes as long as a round of the solver
-
-
-@lru_cache(maxsize=4)
-def _identity(size: int) -> Floats:
-    return np.eye(size)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import Flags, Floats
+from certlogit._base.arrays import TWO, Flags, Floats
 from certlogit._design.basis import Basis
 from certlogit._likelihoods.surface import Surface
 from certlogit._numerics.constraints import Fixed
@@ -23,6 +23,16 @@ class Ratios(NamedTuple):
     statistics: Floats  # twice the fall of the objective
     points: Floats
     proved: Flags
+
+
+def _among(finite: Flags, answers: Floats, points: Floats, proved: Flags) -> tuple[Floats, Floats, Flags]:
+    """The results of the finite combinations, with blanks for the others."""
+    if len(answers) == len(finite):
+        return answers, points, proved
+    blanks = [np.full((len(finite), *part.shape[1:]), np.nan) for part in (answers, points)]
+    flags = np.ones((len(finite), *proved.shape[1:]), bool)
+    blanks[0][finite], blanks[1][finite], flags[finite] = answers, points, proved
+    return blanks[0], blanks[1], flags
 
 
 class Inference:
@@ -51,9 +61,10 @@ class Inference:
     def factors(self, rows: Floats) -> tuple[Floats, Floats]:
         """A and B such that the covariance of the estimates is A B'; NaN for those that are not finite."""
         normals = rows @ self.surface.transform
-        if (infinite := self.tendencies(rows) != 0).any():
-            normals = np.where(infinite[:, None], np.nan, normals if normals.size else np.zeros((len(rows), 1)))
-        return normals, normals @ self.surface.inverse if self.surface.inverse.size else normals
+        if np.count_nonzero(tendencies := self.tendencies(rows)):
+            normals = np.where(tendencies[:, None] != 0, np.nan, normals if normals.size else np.zeros((len(rows), 1)))
+        inverse = self.surface.inverse
+        return normals, normals @ inverse if inverse.size else normals
 
     def standard_errors(self, rows: Floats) -> Floats:
         errors: Floats = np.sqrt(np.vecdot(*self.factors(rows)))
@@ -69,14 +80,12 @@ class Inference:
     def intervals(self, rows: Floats, drop: float) -> Intervals:
         """Profile limits: the hull of the values whose profile is within `drop` of the maximum."""
         finite, size = self.tendencies(rows) == 0, len(self.surface.point)
-        found = Intervals(
-            np.full((len(rows), 2), np.nan), np.full((len(rows), 2, size), np.nan), np.ones((len(rows), 2), bool)
+        if not (count := np.count_nonzero(finite)):
+            return Intervals(*_among(finite, np.empty((0, 2)), np.empty((0, 2, size)), np.empty((0, 2), bool)))
+        bounds, ends = self.surface.limits(rows if count == len(rows) else rows[finite], drop)
+        return Intervals(
+            *_among(finite, bounds, ends.points.reshape(2, -1, size).swapaxes(0, 1), ends.proved.reshape(2, -1).T)
         )
-        if finite.any():
-            found.bounds[finite], ends = self.surface.limits(rows[finite], drop)
-            found.points[finite] = ends.points.reshape(2, -1, size).swapaxes(0, 1)
-            found.proved[finite] = ends.proved.reshape(2, -1).T
-        return found
 
     def gaps(self, row: Floats, drop: float) -> list[tuple[float, float]]:
         return self.surface.gaps(row, drop) if self.tendencies(row[None])[0] == 0 else []
@@ -84,13 +93,11 @@ class Inference:
     def ratios(self, rows: Floats, nulls: Floats) -> Ratios:
         """The ratio test of each combination by itself."""
         finite = self.tendencies(rows) == 0
-        size = len(self.surface.point)
-        found = Ratios(np.full(len(rows), np.nan), np.full((len(rows), size), np.nan), np.ones(len(rows), bool))
-        if finite.any():
-            fits = self.surface.profile(rows[finite, None], nulls[finite, None])
-            found.statistics[finite] = 2 * np.maximum(self.surface.value - fits.values, 0)
-            found.points[finite], found.proved[finite] = fits.points, fits.proved
-        return found
+        if not (count := np.count_nonzero(finite)):
+            return Ratios(*_among(finite, np.empty(0), np.empty((0, len(self.surface.point))), np.empty(0, bool)))
+        fits = self.surface.tests(*((rows, nulls) if count == len(rows) else (rows[finite], nulls[finite])))
+        statistics = TWO * np.maximum(self.surface.value - fits.values, 0.0)
+        return Ratios(*_among(finite, statistics, fits.points, fits.proved))
 
     def nearby_ratios(self, rows: Floats, nulls: Floats) -> Floats:
         """The statistics of finite combinations on the estimate's own branch: cheap, but no other is searched for."""

@@ -1,6 +1,6 @@
 """Stacks of small symmetric matrices."""
 
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 import scipy
@@ -13,6 +13,14 @@ NUDGE = 1e-12
 WORST_CONDITION = 1e14  # after scaling to a unit diagonal; past it an inverse has no correct digit to speak of
 
 
+@lru_cache(maxsize=8)
+def identity(size: int) -> Floats:
+    """One shared copy, which cannot be written to."""
+    matrix = np.eye(size)
+    matrix.flags.writeable = False
+    return matrix
+
+
 def invert(matrices: Floats, worst: float = WORST_CONDITION) -> tuple[Floats, Floats]:
     """Inverses and log determinants of positive definite matrices; the identity and -inf where one is singular."""
     count, size, _ = matrices.shape
@@ -20,7 +28,7 @@ def invert(matrices: Floats, worst: float = WORST_CONDITION) -> tuple[Floats, Fl
     inverse, log_det = _by_sweeps(matrices) if swept else _by_cholesky(matrices)
     sound = np.vecdot(inverse.diagonal(0, 1, 2), matrices.diagonal(0, 1, 2)) <= worst
     if np.count_nonzero(sound) < count:
-        inverse[~sound], log_det[~sound] = np.eye(size), -np.inf
+        inverse[~sound], log_det[~sound] = identity(size), -np.inf
     return inverse, log_det
 
 
@@ -28,8 +36,8 @@ def step_metric(information: Floats) -> Floats:
     """The inverse, to steer by. Far out a likelihood is flat to working precision, and needs a nudge to have one."""
     inverse, log_det = invert(information, 1 / NUDGE)
     if np.count_nonzero(flat := log_det == -np.inf):
-        identity = np.eye(information.shape[-1])
-        inverse[flat] = invert(information[flat] * (1 + NUDGE * identity) + 1e-100 * identity)[0]
+        diagonal = identity(information.shape[-1])
+        inverse[flat] = invert(information[flat] * (1 + NUDGE * diagonal) + 1e-100 * diagonal)[0]
     return inverse
 
 

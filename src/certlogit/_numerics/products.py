@@ -1,7 +1,9 @@
 """Weighted sums of squares and products of a design's rows, for a batch of weights, a block of rows at a time."""
 
 from collections.abc import Iterator
-from functools import cache, lru_cache
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +12,6 @@ from certlogit._base.arrays import Floats, Ints
 BLOCK_CELLS = 1 << 16  # keeps a block's temporaries in the processor's cache
 KEPT_PAIRS = 1 << 21  # cells; so few products are worth storing
 CACHED_PAIRS = 1 << 15  # and so few pay even for a single member
-SYMMETRIC_FROM = 32  # columns, from which BLAS gains by computing only one triangle
 MOST_PAIRED = 128  # columns; past it, the products of pairs outgrow the cache
 
 
@@ -19,6 +20,7 @@ class Block:
 
     def __init__(self, columns: Floats, rows: slice, paired: bool = False, kept: bool = False) -> None:
         self.columns, self.rows, self.paired = columns[:, rows], rows, paired
+        self._triangle = _triangle(len(columns))
         self._pairs = _multiply_pairs(self.columns) if paired and kept else None
 
     def combine(self, points: Floats) -> Floats:
@@ -32,27 +34,38 @@ class Block:
     def gram(self, weights: Floats) -> Floats:
         """X' diag(w) X for each row w of `weights`, in a form that can be summed over blocks and then `unpack`ed."""
         if self.paired:
-            gram: Floats = weights.dot(self.pairs().T)  # quicker to call than @, but it copies a slice
+            gram: Floats = weights.dot(self.pairs().T)  # quicker to call than @, but it would copy a slice
             return gram
-        if len(self.columns) < SYMMETRIC_FROM:
-            return (self.columns * weights[:, None, :]) @ self.columns.T
-        rooted = self.columns * np.sqrt(weights)[:, None, :]
-        return rooted @ rooted.mT
+        columns, size, weights = self.columns, len(self.columns), weights[:, None]
+        if size > MOST_PAIRED:
+            rooted = columns * np.sqrt(weights)
+            return rooted @ rooted.mT
+        gram = np.zeros((len(weights), size, size))
+        for panel, rest in _panels(size):
+            np.matmul(columns[panel] * weights, columns[rest].T, gram[:, panel, rest])
+        return gram
 
     def quadratic(self, packed: Floats) -> Floats:
         """x'Vx for each row x and each of the `pack`ed symmetric matrices V."""
-        columns = self.columns
-        forms: Floats = packed.dot(self.pairs()) if self.paired else np.einsum("bjk,jk->bk", packed @ columns, columns)
+        if self.paired:
+            forms: Floats = packed.dot(self.pairs())
+            return forms
+        images = np.empty((len(packed), *self.columns.shape))
+        for panel, rest in _panels(len(self.columns)):
+            np.matmul(packed[:, panel, rest], self.columns[rest], images[:, panel])
+        forms = np.einsum("bjk,jk->bk", images, self.columns)
         return forms
 
     def pack(self, matrices: Floats) -> Floats:
-        if not self.paired:
-            return matrices
-        cells, multiplicity, _ = _triangle(len(self.columns))
-        return matrices.reshape(len(matrices), -1).take(cells, 1) * multiplicity
+        triangle = self._triangle
+        if self.paired:
+            return np.multiply(matrices.reshape(len(matrices), -1).take(triangle.cells, 1), triangle.pair_counts)
+        return np.multiply(matrices, triangle.counts)
 
     def unpack(self, gram: Floats) -> Floats:
-        return gram.take(_triangle(len(self.columns))[2], 1) if self.paired else gram
+        if self.paired:
+            return gram.take(self._triangle.pair_numbers, 1)
+        return gram.reshape(len(gram), -1).take(self._triangle.mirrors, 1)
 
     def pairs(self) -> Floats:
         return _multiply_pairs(self.columns) if self._pairs is None else self._pairs
@@ -114,12 +127,30 @@ def _layout(size: int, length: int, members: int) -> tuple[bool, bool, int]:
     return paired, kept, length + 1 if length <= 4 * step else step
 
 
-@cache
-def _triangle(size: int) -> tuple[Ints, Floats, Ints]:
-    """The upper triangle's flat positions, how often each entry occurs, and each entry's place in the triangle."""
-    row, column = np.triu_indices(size)
-    order = np.lexsort((row, column - row))
-    row, column = row[order], column[order]
-    place = np.empty((size, size), dtype=np.intp)
-    place[row, column] = place[column, row] = np.arange(len(row))
-    return row * size + column, np.where(row == column, 1.0, 2.0)[None], place
+@lru_cache(maxsize=64)
+def _panels(size: int) -> list[tuple[slice, slice]]:
+    """Strips that cover the upper triangle. They halve the work, and BLAS multiplies thin ones without repacking."""
+    height = 8 if size <= MOST_PAIRED else size // 6
+    edges = [*range(0, max(size - height // 2, 1), height), size]
+    return [(slice(first, end), slice(first, size)) for first, end in pairwise(edges)]
+
+
+class _Triangle(NamedTuple):
+    """How a symmetric matrix is held by its upper triangle: in place, or as a list in the order of the pairs."""
+
+    counts: Floats  # d x d: how often each entry counts
+    mirrors: Ints  # d x d: the flat position that holds each entry
+    cells: Ints  # the flat position of each pair
+    pair_counts: Floats
+    pair_numbers: Ints  # d x d
+
+
+@lru_cache(maxsize=16)
+def _triangle(size: int) -> _Triangle:
+    row, column = np.indices((size, size))
+    low, lag = np.minimum(row, column), abs(column - row)
+    counts, mirrors = np.sign(column - row) + 1.0, low * (size + 1) + lag
+    numbers = lag * size - lag * (lag - 1) // 2 + low
+    cells = np.empty(size * (size + 1) // 2, np.intp)
+    cells[numbers] = mirrors
+    return _Triangle(counts, mirrors, cells, counts.take(cells)[None], numbers)

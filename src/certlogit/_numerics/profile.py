@@ -45,14 +45,37 @@ class Limits(NamedTuple):
     searched: Flags
 
 
+class HeadStart(NamedTuple):
+    """Local maxima on the estimate's own branch, not yet searched; None where the solver did not reach them all."""
+
+    limits: Summit | None  # the lower ones and then the upper
+    tests: Summit | None
+
+
+def head_start(objective: Objective, anchors: Anchors, normals: Floats, level: float) -> HeadStart:
+    """Climb to the limits of these combinations, and to their tests of zero, in one batch. There must be one peak."""
+    count, (_, top, height) = len(normals), anchors.peaks
+    levels, stops = np.array([[level, level, -np.inf], [np.inf, np.inf, 0.0]]).repeat(count, 1)
+    each = Level(np.concatenate([-normals, normals, normals]), levels, stops)
+    guess = each.guess(top, height, anchors.inverse)
+    ends = climb(objective, guess, np.zeros(3 * count, np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
+    arrived = _has_arrived(ends, each, each.normals.dot(top[0]), stops)[: 2 * count]
+    limits, tests = _part(ends, slice(2 * count)), _part(ends, slice(2 * count, None))
+    return HeadStart(limits if all(arrived.tolist()) else None, tests if all(tests.converged.tolist()) else None)
+
+
 def rises_above(constrained: Floats, free: Floats | float) -> Flags:
     """Whether a constrained maximum is higher than the free one, which then cannot be global."""
     higher: Flags = constrained > free + ABOVE * (10 + np.abs(free))
     return higher
 
 
-def constrained_maxima(objective: Objective, anchors: Anchors, problems: Ints, constraint: Fixed) -> Maxima:
-    """The global maximum of each member under its constraint."""
+def constrained_maxima(
+    objective: Objective, anchors: Anchors, problems: Ints, constraint: Fixed, known: Summit | None = None
+) -> Maxima:
+    """The global maximum of each member under its constraint. `known` are local ones, from a head start."""
+    if known:
+        return search(objective, _copy(known), problems, constraint, VALUE_TOLERANCE)
     members, peaks = anchors.pair_with(problems)
     fixed = constraint.take(members)
     starts = fixed.project(anchors.peaks.points[peaks], anchors.inverse[peaks])
@@ -63,25 +86,46 @@ def constrained_maxima(objective: Objective, anchors: Anchors, problems: Ints, c
 
 
 def outermost(
-    objective: Objective, anchors: Anchors, problems: Ints, level: Level, enough: Floats | None = None
+    objective: Objective,
+    anchors: Anchors,
+    problems: Ints,
+    level: Level,
+    enough: Floats | None = None,
+    known: Summit | None = None,
 ) -> Limits:
     """For each member, the point of the region above its level that lies farthest along its normal.
 
     A limit that reaches `enough` is taken as proved, for callers who only ask whether it gets that far.
+    `known` are the limits on the estimate's own branch, from a head start.
     """
-    members, peaks = anchors.pair_with(problems, level.levels)
-    inside, values, each = anchors.peaks.points[peaks], anchors.peaks.values[peaks], level.take(members)
-    guess = each.guess(inside, values, anchors.inverse[peaks])
-    ends = follow(objective, inside, guess, problems[members], each, np.full(len(members), np.inf))
-    if len(members) > len(problems):
-        ends = take(ends, _best_of_each(members, np.vecdot(ends.points, each.normals)))
+    ends = _copy(known) if known else _follow_peaks(objective, anchors, problems, level)
     if enough is not None:
         ends.proved[np.vecdot(ends.points, level.normals) >= enough] = True
+    if np.count_nonzero(ends.proved) == len(problems):
+        return Limits(ends.points, ends.proved, ~ends.proved)
     limits = _leave_lower_branches(objective, ends, problems, level, np.full(len(problems), np.inf))
     for _ in range(MOST_BRANCHES):
         if not limits.searched.any() or not _try_neighbours(objective, limits, problems, level):
             break
     return limits
+
+
+def _follow_peaks(objective: Objective, anchors: Anchors, problems: Ints, level: Level) -> Summit:
+    members, peaks = anchors.pair_with(problems, level.levels)
+    inside, values, each = anchors.peaks.points[peaks], anchors.peaks.values[peaks], level.take(members)
+    guess = each.guess(inside, values, anchors.inverse[peaks])
+    ends = follow(objective, inside, guess, problems[members], each, np.full(len(members), np.inf))
+    if len(members) > len(problems):
+        return take(ends, _best_of_each(members, np.vecdot(ends.points, each.normals)))
+    return ends
+
+
+def _part(ends: Summit, span: slice) -> Summit:
+    return Summit(ends.points[span], ends.values[span], ends.converged[span], ends.proved[span])
+
+
+def _copy(ends: Summit) -> Summit:
+    return Summit(ends.points.copy(), ends.values.copy(), ends.converged.copy(), ends.proved.copy())
 
 
 def follow(objective: Objective, inside: Floats, guess: Floats, problems: Ints, level: Level, beyond: Floats) -> Summit:
