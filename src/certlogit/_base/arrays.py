@@ -1,4 +1,4 @@
-"""Names for the array types in use, and constants for inner loops."""
+"""Names for the array types in use, and what inner loops need to be quick on small ones."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,3 +9,12 @@ Flags = NDArray[np.bool_]
 
 # NumPy converts a Python number anew in every call, which takes as long as the arithmetic on a small array.
 HALF, ONE, TWO = np.array(0.5), np.array(1.0), np.array(2.0)
+
+
+def some(flags: Flags) -> bool:
+    """`flags.any()`, in a quarter of the time where there are few."""
+    return 1 in flags.tobytes()
+
+
+def every(flags: Flags) -> bool:
+    return 0 not in flags.tobytes()

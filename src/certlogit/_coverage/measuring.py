@@ -17,7 +17,7 @@ from certlogit._design.subset import informative_rows, take_rows
 from certlogit._exact.odds_ratio import OddsRatio
 from certlogit._exact.options import check_odds_ratio
 from certlogit._exact.regression import ExactRegression
-from certlogit._likelihoods.binomial import Link
+from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.surface import Surface
 from certlogit._models.derived import METHODS
 from certlogit._models.fit import Fit
@@ -140,7 +140,7 @@ def _pivot(fit: Fit, coefficients: Floats, column: int) -> float:
     """Where the model turns as a slope changes, so that the event rate stays near what it was, whatever the origin."""
     design = fit.design
     eta = design.matrix @ coefficients + (0 if design.offset is None else design.offset)
-    weights = design.totals * Link.at(eta).weight + 1e-300
+    weights = design.totals * Link(eta).weight + 1e-300
     return float(np.average(design.matrix[:, column], weights=weights) / design.matrix[0, design.intercept])
 
 

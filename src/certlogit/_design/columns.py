@@ -11,7 +11,7 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._base.arrays import Flags, Floats, Ints, some
 from certlogit._base.errors import InputError, LimitError
 from certlogit._design.decimals import widen
 
@@ -194,7 +194,7 @@ def _numbers(name: str, distinct: list[Any]) -> NDArray[Any]:
 
 
 def _if_any(flags: Flags) -> Flags | None:
-    return flags if np.count_nonzero(flags) else None
+    return flags if some(flags) else None
 
 
 def has_large_integers(array: NDArray[Any]) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from certlogit._base.arrays import Ints
+from certlogit._base.arrays import Ints, every
 from certlogit._design.coding import INTERCEPT, Covariates, Recipe, as_term, default_names
 from certlogit._design.columns import in_range
 from certlogit._design.decimals import widen
@@ -42,7 +42,7 @@ def constant_column(matrix: NDArray[Any], rows: Ints | None = None, skip: Any = 
     for at, (top, bottom) in enumerate(zip(first.tolist(), last.tolist(), strict=True)):
         if top and top == bottom and at not in skip:
             column = matrix[:, at] if rows is None else matrix[rows, at]
-            if not np.count_nonzero(column[:256] != top) and (len(column) <= 256 or (column == top).all()):
+            if every(column[:256] == top) and every(column[256:] == top):
                 return at
     return None
 

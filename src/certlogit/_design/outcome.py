@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from certlogit._base.arrays import Floats, Ints
+from certlogit._base.arrays import Floats, Ints, every
 from certlogit._base.errors import InputError
 from certlogit._base.text import listing
 from certlogit._design.columns import Column, row_name
@@ -19,7 +19,7 @@ _TOO_SHORT_ALONE = {"t", "f"}  # F may as well be female, or fatal
 
 def zeros_and_ones(column: Column) -> bool:
     values = column.values
-    return column.kind == "number" and np.count_nonzero(values) == np.count_nonzero(values == 1)
+    return column.kind == "number" and every(values == (values > 0))
 
 
 def binary_outcome(column: Column, rows: Ints, event: Any, codes: Mapping[str, float]) -> tuple[Floats, str]:

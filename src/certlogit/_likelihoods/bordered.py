@@ -1,13 +1,14 @@
 """Firth problems that share their covariates, and differ in the rows present and in one last column, the border."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 import numpy as np
 
 from certlogit._base.arrays import Flags, Floats, Ints
-from certlogit._likelihoods.binomial import Link
+from certlogit._likelihoods.binomial import Trials
 from certlogit._likelihoods.indicators import MOST_LEFT, as_indicator, screen
 from certlogit._likelihoods.jeffreys import Jeffreys, has_more_rows
+from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.tangent_bound import Local
 from certlogit._numerics.matrices import invert
 from certlogit._numerics.objective import SCREENED
@@ -88,7 +89,7 @@ class Bordered(Jeffreys):
         passed = np.zeros(len(points), bool)
         if self.border is None or not has_more_rows(self.columns, self.dimension):  # it could be saturated
             return (passed,)
-        information, blocks = self.information(points, problems), self._split(problems)
+        information, blocks = self.information(points, problems), list(self._bordered(problems, self.border))
         inverse, log_det = invert(information)
         packed = blocks[0].pack(inverse)
         variances = np.concatenate([block.quadratic(packed) for block in blocks], axis=1)
@@ -96,7 +97,7 @@ class Bordered(Jeffreys):
             rows = (self.border[problem] != 0) | (variances[at] >= MOST_LEFT)
             rows &= self.totals[problem % len(self.totals)] > 0
             few, one = self.alone(problem, rows), slice(at, at + 1)
-            link = Link.at(few.linear_predictor(points[one]))
+            link = Link(few.linear_predictor(points[one]))
             local = Local(link, information[one], inverse[one], log_det[one], variances[one, rows])
             if indicator := as_indicator(few.columns, -1):
                 passed[at] = np.all(screen(few, [indicator], np.zeros(1, np.intp), local))
@@ -108,8 +109,10 @@ class Bordered(Jeffreys):
         """So steep a problem is left to a single fit."""
         return np.full(len(points), -np.inf), np.zeros(points.shape)
 
-    def _split(self, problems: Ints) -> Sequence[Block]:
-        blocks = super()._split(problems)
+    def _trials(self, problems: Ints) -> Iterable[Trials]:
         if self.border is None:
-            return blocks
-        return [BorderedBlock(block, self.border[problems, block.rows]) for block in blocks]
+            return super()._trials(problems)
+        return (Trials(block, self, problems) for block in self._bordered(problems, self.border))
+
+    def _bordered(self, problems: Ints, border: Floats) -> Iterable[Block]:
+        return (BorderedBlock(block, border[problems, block.rows]) for block in self.blocks.split(len(problems)))

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, ONE, Floats
+from certlogit._base.arrays import HALF, ONE, Floats, every
 from certlogit._base.errors import InputError
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
@@ -45,7 +45,7 @@ def first_guess(design: Design, basis: Basis, outcomes: Floats | None = None) ->
     columns, totals = basis.columns, design.totals
     if design.strata is not None or not len(columns):
         return np.zeros((len(successes), len(columns)))
-    if design.offset is None and design.intercept is not None and not np.count_nonzero(totals != ONE):
+    if design.offset is None and design.intercept is not None and every(totals == ONE):
         # With the problems on the last axis, a single one is worked in plain numbers, which is quicker.
         return _discriminant(basis, totals, design.successes if outcomes is None else outcomes.T).T.reshape(
             -1, len(columns)

@@ -14,6 +14,7 @@ import numpy as np
 
 from certlogit._base.arrays import Flags, Floats, Ints
 from certlogit._likelihoods.binomial import Binomial
+from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.tangent_bound import Local
 
 WEAK = 0.5  # the variance of the indicator's log odds from which it is set aside
@@ -83,7 +84,7 @@ def screen(objective: Binomial, indicators: list[Indicator], problems: Ints, loc
         cells = weak[:, None], rows
         gaps = np.diff(np.sort(local.link.eta[cells])).max(axis=1, initial=0)
         calm[weak] &= (pure | (gaps < WIDEST_GAP)) & ~taken[cells].any(axis=1)
-        tail = local.link.tail[cells]
+        tail = Link(local.link.eta[cells]).tail()
         hopeless[weak] |= pure | (local.variance[cells] * (1 - tail) * (1 - 2 * tail) > 2).all(axis=1)
         variance[cells] -= values**2 / indicator.information(local.information)[weak, None]
         taken[cells] = True

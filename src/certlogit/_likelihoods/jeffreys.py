@@ -1,11 +1,12 @@
 """The binomial log likelihood with Firth's penalty, half the log determinant of the information."""
 
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, Floats, Ints
-from certlogit._likelihoods.binomial import NOTHING, Binomial, add
+from certlogit._base.arrays import HALF, Floats, Ints, some
+from certlogit._likelihoods.binomial import Binomial, Trials
 from certlogit._likelihoods.indicators import Indicator, find_indicators, screen
 from certlogit._likelihoods.tangent_bound import Local, best_bound
 from certlogit._numerics.constraints import Fixed
@@ -34,6 +35,20 @@ def has_more_rows(columns: Floats, count: int) -> bool:
     return len(set(map(bytes, columns[:, : 2 * count].T.copy() + 0.0))) > count
 
 
+def _gradient(slopes: Iterable[tuple[Trials, Floats, Floats]], packed: Floats) -> tuple[Floats, Floats]:
+    """From each block's probabilities and half slopes, and the packed inverse. Also gives the largest variance."""
+    found = None
+    for part, chance, half_slope in slopes:
+        variance = part.block.quadratic(packed)
+        largest = np.maximum.reduce(variance, 1)
+        variance *= half_slope
+        variance -= chance
+        gradient = part.score(variance)
+        found = (gradient, largest) if found is None else (found[0] + gradient, np.maximum(found[1], largest))
+    assert found is not None
+    return found
+
+
 class Jeffreys(Binomial):
     """Its curvature is the information's, which is right to within the leverages. All problems share `totals`."""
 
@@ -47,34 +62,30 @@ class Jeffreys(Binomial):
         return self._latest[1] if np.vdot(away, away) < SAME_POINT**2 else None
 
     def _evaluate(self, points: Floats, problems: Ints) -> Evaluation:
-        blocks, keep, kept = self._split(problems), len(points) * self.columns.shape[1] <= KEPT_CELLS, []
-        value = gram = gradient = largest = NOTHING
-        for block in blocks:
-            link = self._link(points, problems, block)
-            value, gram = add(value, self._value(link, problems, block)), add(gram, self._gram(link, problems, block))
+        keep, kept = len(points) * self.columns.shape[1] <= KEPT_CELLS, []
+        sums: tuple[Floats, ...] = ()
+        for part in self._trials(problems):
+            link = part.link(points)
+            loss, gram = part.loss(link), part.gram(link)
+            sums = (sums[0] + loss, sums[1] + gram) if sums else (loss, gram)
             if keep:
-                kept.append((link.chance, link.half_slope))
-        information = blocks[0].unpack(gram)
+                kept.append((part, link.chance, link.half_slope()))
+        information = part.block.unpack(sums[1])
         inverse, log_det = invert(information, SOUND_CONDITION)
-        packed = blocks[0].pack(inverse)
-        for index, block in enumerate(blocks):
-            if not keep:
-                link = self._link(points, problems, block)
-            chance, half_slope = kept[index] if keep else (link.chance, link.half_slope)
-            variance = block.quadratic(packed)
-            most = np.maximum.reduce(variance, 1)
-            largest = np.maximum(largest, most) if index else most
-            variance *= half_slope
-            variance -= chance
-            gradient = add(gradient, self._score(variance, problems, block))
+        gradient, largest = _gradient(kept or self._slopes(points, problems), part.block.pack(inverse))
         self._latest = points, inverse
-        if np.count_nonzero(steep := log_det == -np.inf):
+        if some(steep := log_det == -np.inf):
             self._latest = None
             log_det[steep], gradient[steep] = self._by_qr(points[steep], problems[steep])
             inverse[steep], largest[steep] = step_metric(information[steep]), np.inf
-        if self._grouped and self._dilution > 2:
+        if self.grouped and self._dilution > 2:
             inverse = inverse / self._dilution
-        return Evaluation(value + HALF * log_det, gradient, inverse, largest < CONCAVE_VARIANCE, largest)
+        return Evaluation(HALF * log_det - sums[0], gradient, inverse, largest < CONCAVE_VARIANCE, largest)
+
+    def _slopes(self, points: Floats, problems: Ints) -> Iterator[tuple[Trials, Floats, Floats]]:
+        for part in self._trials(problems):
+            link = part.link(points)
+            yield part, link.chance, link.half_slope()
 
     @cached_property
     def _dilution(self) -> float:
@@ -83,10 +94,11 @@ class Jeffreys(Binomial):
 
     def _by_qr(self, points: Floats, problems: Ints) -> tuple[Floats, Floats]:
         """log det I and the gradient, where weights differ so widely that forming I loses the small ones."""
-        log_det, gradient, whole = np.empty(len(points)), np.empty(points.shape), Block(self.columns, slice(None))
+        log_det, gradient = np.empty(len(points)), np.empty(points.shape)
         size = max(1, DRAWN_CELLS // self.cells)
         for part in (slice(first, first + size) for first in range(0, len(points), size)):
-            link = self._link(points[part], problems[part], whole)
+            trials = Trials(Block(self.columns, slice(None)), self, problems[part])
+            link = trials.link(points[part])
             roots = np.sqrt(np.nan_to_num(link.weight) * self.totals)
             order = np.argsort(-roots, axis=1)  # heavy rows first, or their rounding would swamp the light ones
             q, r = np.linalg.qr(np.take_along_axis(roots, order, 1)[..., None] * self.columns.T[order])
@@ -95,7 +107,7 @@ class Jeffreys(Binomial):
             sound = (pivots > 1e-13 * np.linalg.norm(r, axis=1) + 1e-140).all(axis=1)
             log_det[part] = np.where(sound, 2 * np.log(pivots).sum(axis=1), -np.inf)
             residuals = np.nan_to_num(leverage * (0.5 - link.chance) / self.totals) - link.chance
-            gradient[part] = self._score(residuals, problems[part], whole)
+            gradient[part] = trials.score(residuals)
         return log_det, gradient
 
     @cached_property

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from certlogit._base.arrays import Floats
+from certlogit._base.arrays import Floats, every, some
 from certlogit._base.errors import ConvergenceError
 from certlogit._base.tails import critical_z
 from certlogit._design.basis import Basis
@@ -108,7 +108,7 @@ class Surface:
 
     def tests(self, rows: Floats, nulls: Floats) -> Maxima:
         """The global maximum with each combination by itself held at its null value."""
-        known = self._head_start.tests if self._are_coefficients(rows) and not np.count_nonzero(nulls) else None
+        known = self._head_start.tests if self._are_coefficients(rows) and every(nulls == 0) else None
         return self._constrained(Fixed(rows.dot(self.transform)[:, None], nulls[:, None]), known)
 
     def _are_coefficients(self, rows: Floats) -> bool:
@@ -123,7 +123,7 @@ class Surface:
 
     def _constrained(self, planes: Fixed, known: Summit | None = None) -> Maxima:
         fits = constrained_maxima(self.objective, self.anchors, np.zeros(len(planes.targets), np.intp), planes, known)
-        if np.count_nonzero(rises_above(fits.values, self.value)):
+        if some(rises_above(fits.values, self.value)):
             raise ConvergenceError(
                 "A constrained fit rose above the estimate, so the search missed the global maximum. "
                 "Fit again with more starts, such as starts=2000."

@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from certlogit._base.arrays import Flags, Floats
-from certlogit._likelihoods.binomial import Binomial, Link
+from certlogit._likelihoods.binomial import Binomial
+from certlogit._likelihoods.link import Link
 from certlogit._numerics.matrices import invert
 
 SCALES = (1.4, 0.4)  # s: the first suits small data, the second large data with a few far rows
@@ -33,24 +34,24 @@ class Local(NamedTuple):
 
     @classmethod
     def at(cls, objective: Binomial, points: Floats) -> "Local":
-        link = Link.at(objective.linear_predictor(points))
+        link = Link(objective.linear_predictor(points))
         information = objective.blocks.gram(link.weight * objective.totals)
         with np.errstate(all="ignore"):
             inverse, log_det = invert(information)
         return cls(link, information, inverse, log_det, objective.blocks.quadratic(inverse))
 
     def take(self, members: Flags) -> "Local":
-        return Local(Link(*(part[members] for part in self.link)), *(part[members] for part in self[1:]))
+        return Local(Link(self.link.eta[members]), *(part[members] for part in self[1:]))
 
 
 @np.errstate(all="ignore")
 def best_bound(objective: Binomial, local: Local) -> Bound:
     """The most favourable of the bounds at each point."""
     (link, _, inverse, log_det, variance), totals, count = local, objective.totals, len(local.variance)
-    pull = (variance * link.half_slope * totals) @ objective.columns.T
+    pull = (variance * link.half_slope() * totals) @ objective.columns.T
     pull_length = np.sqrt(np.vecdot(pull, np.matvec(inverse, pull)))
     headroom = (objective.largest_log_det - log_det) / 2
-    tail, spread = link.tail, np.sqrt(variance)
+    tail, spread = link.tail(), np.sqrt(variance)
     excess = variance / 2 * (1 - tail) * (1 - 2 * tail) - 1  # psi(p) / p
     firmness = totals * link.weight * np.maximum(-excess, 0)
     member, row = np.nonzero(excess > 0)

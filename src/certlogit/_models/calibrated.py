@@ -10,7 +10,8 @@ from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
 from certlogit._base.result import Statements, Topic
 from certlogit._design.basis import build_basis
-from certlogit._likelihoods.binomial import Binomial, Link
+from certlogit._likelihoods.binomial import Binomial
+from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.surface import ONLY
 from certlogit._models.claims import calibration_claim
 from certlogit._models.firth import FirthFit
@@ -108,7 +109,7 @@ class _Shifted(Inference):
         if design.successes.any() and (design.successes < design.totals).any():
             level = Binomial(np.ones((1, firth.nobs)), design.successes[None], design.totals[None], eta)
             self.shift = float(maximise(level, np.zeros((1, 1)), ONLY).points[0, 0])
-            weights = design.totals * Link.at(eta + self.shift).weight
+            weights = design.totals * Link(eta + self.shift).weight
             self._adjustment = columns @ weights / weights.sum(), 1 / float(weights.sum())
 
     @cached_property

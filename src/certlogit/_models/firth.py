@@ -11,7 +11,7 @@ from certlogit._base.text import number
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
 from certlogit._design.entrance import build_design
-from certlogit._likelihoods.binomial import Link
+from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.surface import Surface
 from certlogit._models.fit import Fit
 from certlogit._models.inference import Inference
@@ -42,7 +42,7 @@ class FirthFit(Fit):
         surface, design = self.inference.surface, self.design
         eta = surface.point @ self.basis.columns + (0 if design.offset is None else design.offset)
         variances = Blocks(self.basis.columns).quadratic(surface.inverse[None])[0]
-        leverage: Floats = design.totals * Link.at(eta).weight * variances
+        leverage: Floats = design.totals * Link(eta).weight * variances
         return leverage
 
     def flic(self) -> "Flic":

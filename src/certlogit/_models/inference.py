@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import TWO, Flags, Floats
+from certlogit._base.arrays import TWO, Flags, Floats, every
 from certlogit._design.basis import Basis
 from certlogit._likelihoods.surface import Surface
 from certlogit._numerics.constraints import Fixed
@@ -61,8 +61,8 @@ class Inference:
     def factors(self, rows: Floats) -> tuple[Floats, Floats]:
         """A and B such that the covariance of the estimates is A B'; NaN for those that are not finite."""
         normals = rows @ self.surface.transform
-        if np.count_nonzero(tendencies := self.tendencies(rows)):
-            normals = np.where(tendencies[:, None] != 0, np.nan, normals if normals.size else np.zeros((len(rows), 1)))
+        if not every(finite := self.tendencies(rows) == 0):
+            normals = np.where(~finite[:, None], np.nan, normals if normals.size else np.zeros((len(rows), 1)))
         inverse = self.surface.inverse
         return normals, normals @ inverse if inverse.size else normals
 

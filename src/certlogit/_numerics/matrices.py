@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import numpy as np
 import scipy
 
-from certlogit._base.arrays import Floats
+from certlogit._base.arrays import Floats, every, some
 
 LARGEST_SWEPT = 15  # in size; for many small matrices, elimination along the whole stack beats a LAPACK call for each
 SWEPT_PER_COLUMN = 8
@@ -27,7 +27,7 @@ def invert(matrices: Floats, worst: float = WORST_CONDITION) -> tuple[Floats, Fl
     swept = size <= LARGEST_SWEPT and count >= SWEPT_PER_COLUMN * size
     inverse, log_det = _by_sweeps(matrices) if swept else _by_cholesky(matrices)
     sound = np.vecdot(inverse.diagonal(0, 1, 2), matrices.diagonal(0, 1, 2)) <= worst
-    if np.count_nonzero(sound) < count:
+    if not every(sound):
         inverse[~sound], log_det[~sound] = identity(size), -np.inf
     return inverse, log_det
 
@@ -35,7 +35,7 @@ def invert(matrices: Floats, worst: float = WORST_CONDITION) -> tuple[Floats, Fl
 def step_metric(information: Floats) -> Floats:
     """The inverse, to steer by. Far out a likelihood is flat to working precision, and needs a nudge to have one."""
     inverse, log_det = invert(information, 1 / NUDGE)
-    if np.count_nonzero(flat := log_det == -np.inf):
+    if some(flat := log_det == -np.inf):
         diagonal = identity(information.shape[-1])
         inverse[flat] = invert(information[flat] * (1 + NUDGE * diagonal) + 1e-100 * diagonal)[0]
     return inverse

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, ONE, TWO, Flags, Floats, Ints
+from certlogit._base.arrays import HALF, ONE, TWO, Flags, Floats, Ints, every, some
 from certlogit._base.progress import progress
 from certlogit._numerics.constraints import Constraint
 from certlogit._numerics.objective import Evaluation, Objective
@@ -128,17 +128,17 @@ def _rounds(
 ) -> Iterator[tuple[Ints, Summit]]:
     """Whenever some members finish, yield where all stand. Those that go on are yielded again."""
     here = objective.evaluate(state.points, state.problems)
-    if np.count_nonzero(lost := here.value == -np.inf):
+    if some(lost := here.value == -np.inf):
         state = state._replace(trust=1.0 - lost)
     secants: list[_Secant] = []
     for number in range(rounds + 1):
         step = _newton_step(state, here, constraint, secants)
         count, finished = len(step.error), 0
         tried = step.error if state.trust is None else step.error * state.trust
-        if number == rounds or np.count_nonzero(tried >= tolerance.error) < count:
+        if number == rounds or not every(tried >= tolerance.error):
             stride = _stride(step.vector, state.points)
             converged = _has_converged(step, stride, state, here, tolerance, number)
-            if number == rounds or np.count_nonzero(converged) == count:
+            if number == rounds or every(converged):
                 yield state.members, _last_step(state, here, step, stride, converged)
                 advance(count)
                 return
@@ -169,7 +169,7 @@ def _newton_step(state: _State, here: Evaluation, constraint: Constraint | None,
     # The true curvature is never many times the stand-in's: such a secant dates from before a far row let go.
     if secants:
         stale = np.vecdot(force, np.matvec(here.inverse, force)) > 30 * squared
-        if np.count_nonzero(stale) and any(move[stale].any() for move, _ in secants):
+        if some(stale) and any(move[stale].any() for move, _ in secants):
             for move, fall in secants:
                 move[stale] = fall[stale] = 0
             return _newton_step(state, here, constraint, secants)
@@ -193,7 +193,7 @@ def _has_converged(
         short &= state.trust > 0
     if number >= PATIENT_ROUNDS:
         return short & (error < 1e-3)
-    if not np.count_nonzero(short):
+    if not some(short):
         return short
     rate = np.fmin(here.variance + np.sqrt(here.variance) * error, ONE)
     if state.last_error is not None:
@@ -212,7 +212,7 @@ def _has_converged(
 def _last_step(state: _State, here: Evaluation, step: _Step, stride: Floats, converged: Flags) -> Summit:
     """Those that converged take it on the quadratic model."""
     last, safe = step.vector, converged & (stride < 0.1)
-    if np.count_nonzero(safe) < len(safe):
+    if not every(safe):
         last = np.where(safe[:, None], last, 0.0)
     gain = np.vecdot(last, here.gradient - HALF * step.force)
     return Summit(state.points + last, here.value + gain, converged, here.proved)
@@ -233,12 +233,12 @@ def _try_step(
     gain = there.value - here.value
     if step.force is not here.gradient:
         gain += promised - np.vecdot(here.gradient, move)
-    accepted, count = gain > 1e-4 * promised, len(gain)
+    accepted = gain > 1e-4 * promised
     trust = None if state.trust is None else np.minimum(4.0 * state.trust, ONE)
-    if np.count_nonzero(accepted) < count:
+    if not every(accepted):
         # The allowance is for rounding, which an ill-conditioned determinant magnifies.
         accepted = gain > 1e-4 * promised - (1e-8 + 1e-12 * abs(here.value))
-    if np.count_nonzero(accepted) < count:
+    if not every(accepted):
         shrink = np.fmin(np.fmax(promised / (promised - gain) * HALF, 0.1), HALF)
         trust = np.where(
             accepted, ONE if trust is None else trust, shrink if state.trust is None else state.trust * shrink
@@ -246,12 +246,12 @@ def _try_step(
         failed = (~accepted).nonzero()[0]
         for new, old in zip((points, *there), (state.points, *here), strict=True):
             new[failed] = old.take(failed, 0)
-    elif trust is not None and not np.count_nonzero(trust < ONE):
+    elif trust is not None and not some(trust < ONE):
         trust = None
     secant = slow = None
     if state.last_error is not None:
         lagging = step.error > SLOW * state.last_error
-        if np.count_nonzero(lagging := (lagging if state.slow is None else lagging | state.slow) & (step.error < ONE)):
+        if some(lagging := (lagging if state.slow is None else lagging | state.slow) & (step.error < ONE)):
             slow, secant = lagging, _secant(move, here.gradient - there.gradient, push, lagging & accepted)
     return _State(state.members, state.problems, points, trust, step.error, slow), there, secant
 

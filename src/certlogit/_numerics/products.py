@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -57,10 +57,12 @@ class Block:
         return forms
 
     def pack(self, matrices: Floats) -> Floats:
-        triangle = self._triangle
         if self.paired:
-            return np.multiply(matrices.reshape(len(matrices), -1).take(triangle.cells, 1), triangle.pair_counts)
-        return np.multiply(matrices, triangle.counts)
+            packed: Floats = matrices.reshape(len(matrices), -1).take(self._triangle.cells, 1)
+            packed *= self._triangle.pair_counts
+        else:
+            packed = matrices * self._triangle.counts
+        return packed
 
     def unpack(self, gram: Floats) -> Floats:
         if self.paired:
@@ -74,11 +76,17 @@ class Block:
 def _multiply_pairs(columns: Floats) -> Floats:
     """The products of all pairs of columns, which turn a whole batch into one matrix product."""
     columns, (size, length) = np.ascontiguousarray(columns), columns.shape
-    pairs, first = np.empty((size * (size + 1) // 2, length)), 0
-    for lag in range(size):  # diagonal by diagonal, since these slices are contiguous
-        np.multiply(columns[lag:], columns[: size - lag], pairs[first : first + size - lag])
-        first += size - lag
+    pairs = np.empty((size * (size + 1) // 2, length))
+    for later, earlier, diagonal in _diagonals(size):
+        np.multiply(columns[later], columns[earlier], pairs[diagonal])
     return pairs
+
+
+@lru_cache(maxsize=64)
+def _diagonals(size: int) -> list[tuple[slice, slice, slice]]:
+    """The pairs are ordered diagonal by diagonal, since those are contiguous slices."""
+    edges = pairwise(accumulate(range(size, 0, -1), initial=0))
+    return [(slice(lag, size), slice(size - lag), slice(*edge)) for lag, edge in enumerate(edges)]
 
 
 class Blocks:

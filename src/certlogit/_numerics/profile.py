@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._base.arrays import Flags, Floats, Ints, every
 from certlogit._base.errors import ConvergenceError
 from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.newton import VALUE_TOLERANCE, Summit, climb, take
@@ -61,7 +61,7 @@ def head_start(objective: Objective, anchors: Anchors, normals: Floats, level: f
     ends = climb(objective, guess, np.zeros(3 * count, np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
     arrived = _has_arrived(ends, each, each.normals.dot(top[0]), stops)[: 2 * count]
     limits, tests = _part(ends, slice(2 * count)), _part(ends, slice(2 * count, None))
-    return HeadStart(limits if all(arrived.tolist()) else None, tests if all(tests.converged.tolist()) else None)
+    return HeadStart(limits if every(arrived) else None, tests if every(tests.converged) else None)
 
 
 def rises_above(constrained: Floats, free: Floats | float) -> Flags:
@@ -101,7 +101,7 @@ def outermost(
     ends = _copy(known) if known else _follow_peaks(objective, anchors, problems, level)
     if enough is not None:
         ends.proved[np.vecdot(ends.points, level.normals) >= enough] = True
-    if np.count_nonzero(ends.proved) == len(problems):
+    if every(ends.proved):
         return Limits(ends.points, ends.proved, ~ends.proved)
     limits = _leave_lower_branches(objective, ends, problems, level, np.full(len(problems), np.inf))
     for _ in range(MOST_BRANCHES):

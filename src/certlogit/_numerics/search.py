@@ -5,7 +5,7 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._base.arrays import Flags, Floats, Ints, every
 from certlogit._base.errors import ConvergenceError
 from certlogit._base.progress import progress
 from certlogit._numerics.constraints import Fixed
@@ -62,7 +62,7 @@ def maximise(
 ) -> Maxima:
     """The global maximum of each member. Raises if one has no maximum that the solver can reach."""
     summit = climb(objective, starts, problems, constraint, tolerance)
-    if np.count_nonzero(summit.converged) < len(starts):
+    if not every(summit.converged):
         _retry_from_origin(objective, summit, problems, constraint, tolerance)
     return search(objective, summit, problems, constraint, tolerance, least_starts)
 
@@ -79,7 +79,7 @@ def search(
     count = len(problems)
     once, peaks = np.ones(count, np.intp), Peaks(np.arange(count), summit.points, summit.values)
     found = Maxima(summit.points, summit.values, summit.proved, once, once, peaks)
-    if np.count_nonzero(summit.proved) == count:
+    if every(summit.proved):
         return found
     rugged, doubt = cast(Searchable, objective), np.zeros(count)
     doubt[~found.proved] = rugged.doubt(found.points[~found.proved], problems[~found.proved])

@@ -12,7 +12,7 @@ import numpy as np
 from certlogit._base.arrays import Flags, Floats, Ints
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
-from certlogit._likelihoods.binomial import Link
+from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.surface import Surface
 from certlogit._numerics.products import Blocks
 from certlogit._scan.fits import Starts
@@ -39,11 +39,11 @@ class NullFit(NamedTuple):
     @classmethod
     def of(cls, design: Design, basis: Basis) -> "NullFit":
         surface = Surface(design, basis, True)
-        link = Link.at(surface.point @ basis.columns + (0 if design.offset is None else design.offset))
+        link = Link(surface.point @ basis.columns + (0 if design.offset is None else design.offset))
         variance = Blocks(basis.columns).quadratic(surface.inverse[None])[0]
-        residual = design.successes - design.totals * (link.chance - variance * link.half_slope)
+        residual = design.successes - design.totals * (link.chance - variance * link.half_slope())
         bend = link.weight * (1 - 6 * link.weight)
-        derivatives = link.weight, link.half_slope, bend, variance * bend / 2
+        derivatives = link.weight, link.half_slope(), bend, variance * bend / 2
         return cls(surface.point, surface.inverse, link.eta, link.chance, *derivatives, residual)
 
 
@@ -72,13 +72,13 @@ class _Line(NamedTuple):
 
     def at(self, t: Floats) -> tuple[Floats, Floats, Link]:
         """The gradient, the information, and the link of the exact rows."""
-        link = Link.at(self.eta + t[self.members] * self.r)
+        link = Link(self.eta + t[self.members] * self.r)
         trusted = np.fmin(self.information / abs(self.skew) / 3, np.sqrt(self.information / abs(self.bend)))
         trusted[np.isnan(trusted)] = 0
         near = np.clip(t, -trusted, trusted)  # further out, the polynomial would turn over
         information = self.information + near * (2 * self.skew + near * self.bend / 2) + self.sum(link.weight, 2)
         expected = t * (self.information + near * (self.skew + near * self.bend / 6)) + self.sum(link.chance, 1)
-        penalty = (self.skew + near * self.bend / 2 + self.sum(link.half_slope, 3)) / information + near * self.relief
+        penalty = (self.skew + near * self.bend / 2 + self.sum(link.half_slope(), 3)) / information + near * self.relief
         return self.score - expected + penalty, information, link
 
     def sum(self, values: Floats, power: int) -> Floats:
@@ -109,7 +109,7 @@ def predictor_starts(null: NullFit, columns: Floats, totals: Floats, border: Flo
     curve = link.chance - null.probability[rows] - null.weight[rows] * r * t[members]
     along, variance = t[:, None], 1 / information[:, None]
     gain = along * relief + (variance - along**2) * skew + (along * variance / 2 - along**3 / 6) * bend
-    step = (gain + of_exact_rows(r**2 * link.half_slope / information[members] - curve)) @ null.inverse
+    step = (gain + of_exact_rows(r**2 * link.half_slope() / information[members] - curve)) @ null.inverse
     # The weights have changed too, so that this step moves t.
     coupling = 2 * along * skew + along**2 / 2 * bend + of_exact_rows(r * (link.weight - null.weight[rows]))
     t = t - np.vecdot(coupling, step) / information
