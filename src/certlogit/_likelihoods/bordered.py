@@ -102,7 +102,7 @@ class Bordered(Jeffreys):
             if indicator := as_indicator(few.columns, -1):
                 passed[at] = np.all(screen(few, [indicator], np.zeros(1, np.intp), local))
         for indicator in self._indicators:  # the rare covariates need all rows
-            passed &= ~indicator.is_weak(information)
+            passed &= ~indicator.is_weak(information[:, :-1, :-1])
         return (passed,)
 
     def _by_qr(self, points: Floats, problems: Ints) -> tuple[Floats, Floats]:

@@ -12,10 +12,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._base.arrays import Flags, Floats, Ints, every
 from certlogit._likelihoods.binomial import Binomial
 from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.tangent_bound import Local
+from certlogit._numerics.matrices import identity
 
 WEAK = 0.5  # the variance of the indicator's log odds from which it is set aside
 WIDEST_GAP = 2.5  # two rows need one of 4.1 for a second peak
@@ -27,65 +28,73 @@ class Indicator(NamedTuple):
     rows: Ints
     values: Floats  # on those rows, the largest being 1
     graded: bool  # its values differ, as a genotype's 1 and 2 do
-    columns: list[int]  # its information is these entries of the diagonal, times the shares
-    shares: list[float]
+    shares: Floats  # of the information's diagonal entries, which add up to its own
 
     def information(self, whole: Floats) -> Floats:
-        own: Floats = whole[:, self.columns, self.columns] @ self.shares
-        return np.maximum(own, 1e-300)
+        own: Floats = whole.diagonal(0, 1, 2).dot(self.shares)
+        return own
 
     def is_weak(self, information: Floats) -> Flags:
-        return WEAK * self.information(information) < 1
+        return self.information(information) < 1 / WEAK
 
 
 def find_indicators(columns: Floats) -> list[Indicator]:
     """Centring on a median leaves an indicator zero in all but its rarer rows. A factor's baseline is one too."""
-    places = np.flatnonzero(~columns[:, :64].all(axis=1)).tolist()
-    found = [indicator for place in places if (indicator := as_indicator(columns, place))]
-    level = np.flatnonzero((columns[:, :64] == columns[:, :1]).all(axis=1) & (columns[:, 0] != 0)).tolist()
-    constant = next((place for place in level if (columns[place] == columns[place, 0]).all()), None)
-    return found if constant is None else [*found, *_baselines(found, constant, columns[constant])]
+    found: list[Indicator] = []
+    constant = None
+    for place, (column, first) in enumerate(zip(columns, columns[:, :64].tolist(), strict=True)):
+        if 0 in first:
+            found += filter(None, [as_indicator(columns, place)])
+        elif constant is None and first[0] == first[-1] and every(column == first[0]):
+            constant = as_indicator(columns, place)
+    return found if constant is None else [*found, *_baselines(found, constant)]
 
 
 def as_indicator(columns: Floats, place: int) -> Indicator | None:
-    values = columns[place, rows := np.flatnonzero(columns[place] != 0)]
-    low, high = sorted((values.min(), values.max()), key=abs)
-    return Indicator(rows, values / high, low != high, [place], [high**-2]) if 1 <= high / low <= WIDEST_RATIO else None
+    values = columns[place].take(rows := (columns[place] != 0).nonzero()[0])
+    low, high = sorted((values.item(values.argmin()), values.item(values.argmax())), key=abs)
+    if not 1 <= high / low <= WIDEST_RATIO:
+        return None
+    return Indicator(rows, values / high, low != high, identity(len(columns))[place] / high / high)
 
 
-def _baselines(indicators: list[Indicator], constant: int, ones: Floats) -> Iterator[Indicator]:
+def _baselines(indicators: list[Indicator], constant: Indicator) -> Iterator[Indicator]:
     """The rows that each run of disjoint indicators leaves out."""
-    runs: list[tuple[Flags, list[Indicator]]] = []
-    for indicator in (indicator for indicator in indicators if not indicator.graded):
-        if not runs or not runs[-1][0][indicator.rows].all():
-            runs.append((np.ones(len(ones), bool), []))
-        runs[-1][0][indicator.rows] = False
-        runs[-1][1].append(indicator)
-    for left, run in runs:
-        if len(rows := np.flatnonzero(left)):
-            columns, shares = [level.columns[0] for level in run], [-level.shares[0] for level in run]
-            yield Indicator(rows, np.ones(len(rows)), False, [constant, *columns], [ones[0] ** -2, *shares])
+    runs: list[tuple[Flags, Floats]] = []
+    for indicator in indicators:
+        if indicator.graded:
+            continue
+        if not runs or not every(runs[-1][0].take(indicator.rows)):
+            runs.append((constant.values > 0, constant.shares.copy()))
+        left, shares = runs[-1]
+        left[indicator.rows] = False
+        shares -= indicator.shares
+    for left, shares in runs:
+        if len(rows := left.nonzero()[0]):
+            yield Indicator(rows, constant.values[: len(rows)], False, shares)
 
 
 def screen(objective: Binomial, indicators: list[Indicator], problems: Ints, local: Local) -> tuple[Flags, Flags]:
     """Which points pass, and at which no bound can hold, since a weak indicator's rows give it no support."""
     variance, taken = local.variance.copy(), np.zeros(local.variance.shape, bool)
     calm, hopeless = local.log_det > -np.inf, np.zeros(len(problems), bool)
-    outcomes = problems if len(objective.successes) > 1 else np.zeros_like(problems)
+    outcomes = problems if len(objective.successes) > 1 else 0 * problems
     for indicator in indicators:
-        rows, values, graded, *_ = indicator
-        if not len(weak := np.flatnonzero(indicator.is_weak(local.information))):
+        if not len(weak := indicator.is_weak(local.information).nonzero()[0]):
             continue
+        rows, values, graded, _ = indicator
         events = objective.successes[outcomes[weak, None], rows].sum(axis=1)
         pure = (events == 0) | (events == objective.totals[0, rows].sum())
         if graded:
             pure &= objective.totals[0, rows].min() >= 1  # a fraction of a row acts like a wider ratio
             weak, pure = weak[pure], pure[pure]
         cells = weak[:, None], rows
-        gaps = np.diff(np.sort(local.link.eta[cells])).max(axis=1, initial=0)
+        link = Link(local.link.eta[cells])
+        ordered = np.sort(link.eta)
+        gaps = (ordered[:, 1:] - ordered[:, :-1]).max(axis=1, initial=0)
         calm[weak] &= (pure | (gaps < WIDEST_GAP)) & ~taken[cells].any(axis=1)
-        tail = Link(local.link.eta[cells]).tail()
+        tail = link.tail()
         hopeless[weak] |= pure | (local.variance[cells] * (1 - tail) * (1 - 2 * tail) > 2).all(axis=1)
-        variance[cells] -= values**2 / indicator.information(local.information)[weak, None]
+        variance[cells] -= values**2 / np.maximum(indicator.information(local.information)[weak, None], 1e-300)
         taken[cells] = True
     return calm & taken.any(axis=1) & (variance.max(axis=1) < MOST_LEFT), hopeless

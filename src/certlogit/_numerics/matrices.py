@@ -45,11 +45,15 @@ def _by_sweeps(matrices: Floats) -> tuple[Floats, Floats]:
     work = matrices.transpose(1, 2, 0).copy()
     pivots = np.empty(work.shape[1:])
     for k in range(len(work)):
-        pivots[k] = np.where(work[k, k] > 0, work[k, k], np.nan)
+        pivots[k] = work[k, k]
+        work[k, k] = -1  # so that the row carries the new diagonal entry
         row = work[k] / pivots[k]
         work -= work[k, :, None] * row
-        work[k], work[:, k], work[k, k] = row, row, -1 / pivots[k]
-    return np.negative(work.transpose(2, 0, 1), order="C"), np.log(pivots).sum(axis=0)
+        work[k] = work[:, k] = row
+    inverse, log_det = np.negative(work.transpose(2, 0, 1), order="C"), np.add.reduce(np.log(pivots))
+    if not every(positive := log_det > -np.inf):
+        inverse[~positive] = np.nan
+    return inverse, log_det
 
 
 def _by_cholesky(matrices: Floats) -> tuple[Floats, Floats]:

@@ -259,8 +259,12 @@ def _try_step(
 def _secant(move: Floats, fall: Floats, expected_fall: Floats, wanted: Flags) -> _Secant:
     """Powell's damping keeps the curvature positive, and lengthens the steps where the objective is convex."""
     found, expected = np.vecdot(move, fall), np.vecdot(move, expected_fall)
-    share = np.where(found < 0.2 * expected, 0.8 * expected / (expected - found), 1)[:, None]
-    fall = share * fall + (1 - share) * expected_fall
-    scale = (np.vecdot(move, fall) ** -0.5)[:, None]
-    usable = wanted[:, None] & (scale < 1e12)
-    return _Secant(np.where(usable, move * scale, 0), np.where(usable, fall * scale, 0))
+    if some(damped := found < 0.2 * expected):
+        share = np.where(damped, 0.8 * expected / (expected - found), ONE)[:, None]
+        fall = share * fall + (ONE - share) * expected_fall
+        found = np.vecdot(move, fall)
+    scale = (ONE / np.sqrt(found))[:, None]
+    secant = _Secant(move * scale, fall * scale)
+    if not every(usable := wanted & (found > 1e-24)):
+        secant.move[~usable] = secant.fall[~usable] = 0
+    return secant

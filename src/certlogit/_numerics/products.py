@@ -53,8 +53,8 @@ class Block:
         images = np.empty((len(packed), *self.columns.shape))
         for panel, rest in _panels(len(self.columns)):
             np.matmul(packed[:, panel, rest], self.columns[rest], images[:, panel])
-        forms = np.einsum("bjk,jk->bk", images, self.columns)
-        return forms
+        sums: Floats = np.einsum("bjk,jk->bk", images, self.columns)
+        return sums
 
     def pack(self, matrices: Floats) -> Floats:
         if self.paired:
