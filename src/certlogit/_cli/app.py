@@ -1,5 +1,6 @@
 """The commands, and how every one of them ends."""
 
+import gc
 import io
 import signal
 import sys
@@ -27,6 +28,7 @@ COMMANDS: list[Callable[..., None]] = [
     table_command.table,
     verify_command.verify,
 ]
+GARBAGE_THRESHOLD = 300_000
 FAILED = 2  # 1 is kept for a certificate that does not hold
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -74,7 +76,11 @@ def _fail(message: str) -> NoReturn:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
+    # Most objects come from imports and last to the end. Looking among them for garbage took a fifth of a small job.
+    gc.set_threshold(GARBAGE_THRESHOLD)
     try:
         run()
     except KeyboardInterrupt:
         sys.exit(128 + signal.SIGINT)
+    finally:
+        gc.freeze()
