@@ -237,3 +237,15 @@ def test_bad_input_is_named():
     ):
         with pytest.raises(cl.InputError, match=message):
             call()
+
+
+def test_a_certificate_proves_every_maximum_that_the_summary_calls_proved():
+    rng, proved = np.random.default_rng(0), []
+    for sets in range(10, 34, 3):
+        y = np.tile([1, 0, 0], sets)
+        found = cl.conditional(X=rng.normal(size=(len(y), 2)), y=y, strata=np.arange(len(y)) // 3, firth=True)
+        certificate = found.certificate()
+        assert cl.verify(certificate).ok
+        assert (certificate["claims"]["estimate"]["witness"]["proof"] == "variances") == found.optimum.proved
+        proved.append(found.optimum.proved)
+    assert set(proved) == {False, True}

@@ -217,3 +217,37 @@ def test_new_rows_need_their_offset():
 def test_bad_arguments_are_named(call, message):
     with pytest.raises(cl.InputError, match=message):
         call(cl.firth("HG ~ NV", example("endometrial")))
+
+
+@pytest.mark.parametrize("weight", [1e-2, 1e-4, 1e-6, 1e-9])
+def test_weights_that_the_penalty_outweighs_are_verified(weight):
+    X, y = simulated(3)
+    assert cl.verify(cl.firth(X=X, y=y, weights=np.full(len(y), weight)).certificate()).ok
+
+
+@pytest.mark.parametrize(("rows", "columns"), [(30, 2), (100, 4), (1000, 5), (400, 30)])
+@pytest.mark.parametrize("seed", range(3))
+def test_standard_errors_are_those_at_the_estimate(seed, rows, columns):
+    X, y = simulated(seed, rows, columns, strength=columns**-0.5)
+    fit, X = cl.firth(X=X, y=y), with_intercept(X)
+    p = expit(X @ fit.params)
+    assert fit.bse.to_numpy() == pytest.approx(np.sqrt(np.linalg.inv(X.T * (p * (1 - p)) @ X).diagonal()), rel=1e-7)
+
+
+@pytest.mark.parametrize("function", [cl.logit, cl.firth])
+@pytest.mark.parametrize("seed", range(8))
+def test_limits_and_tests_in_one_batch_are_those_found_one_by_one(function, seed):
+    X, y = simulated(seed, 50, 3, strength=0.7, skewed=seed % 2)
+    fit = function(X=X, y=y)
+    for term, limits in fit.conf_int().iterrows():
+        assert fit.profile(term, limits).tolist() == pytest.approx([CUT, CUT], abs=2e-6)
+        assert fit.pvalues[term] == pytest.approx(fit.test(term).pvalue, rel=2e-6)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_answer_depends_on_what_was_asked_before(seed):
+    X, y = simulated(seed, 25, 2, skewed=True)
+    first, second = cl.firth(X=X, y=y), cl.firth(X=X, y=y)
+    second.flic().tidy(), second.conf_int(0.2), second.optimum, second.conf_int()
+    pd.testing.assert_frame_equal(first.tidy(), second.tidy(), check_exact=True)
+    assert first.certificate() == second.certificate()

@@ -96,3 +96,11 @@ def test_a_factor_is_tested_as_a_whole():
         2,
         pytest.approx(2 * (cl.logit("y ~ g", data).llf - cl.logit("y ~ 1", data).llf)),
     )
+
+
+def test_a_ratio_test_needs_only_the_height_of_a_plateau():
+    X = np.array([[0, 1, 1, 1, 0, 0, 1, 1], [1, 0, 0, 1, 0, 1e5, 1, 0], [0, 1, 1, 0, 0, 1, 0, 0]]).T
+    y = np.array([1, 0, 0, 0, 1, 1, 1, 0])
+    # Two rows stay tied. Without x1 a third joins them, and two others are tied as well.
+    statistic = 2 * (2 * math.log(1 / 2) - (2 * math.log(1 / 2) + 2 * math.log(2 / 3) + math.log(1 / 3)))
+    assert cl.logit(X=X, y=y).pvalues["x1"] == pytest.approx(math.erfc(math.sqrt(statistic / 2)), rel=1e-6)

@@ -3,24 +3,29 @@
 import numpy as np
 import pytest
 from oracles import penalized, simulated, with_intercept
+from scipy.special import expit
 
+from certlogit._likelihoods.binomial import Binomial
 from certlogit._likelihoods.jeffreys import Jeffreys
+from certlogit._likelihoods.link import Link
 from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.distinct import distinct_rows
 from certlogit._numerics.matrices import invert
 from certlogit._numerics.newton import climb
 from certlogit._numerics.objective import Evaluation
+from certlogit._numerics.products import Blocks
 
 
-@pytest.mark.parametrize(("count", "size"), [(3, 4), (60, 4), (3, 20)])
+@pytest.mark.parametrize(("count", "size"), [(4, 4), (60, 4), (4, 20)])
 def test_a_singular_matrix_spoils_only_itself(count, size):
     roots = np.random.default_rng(0).normal(size=(count, size, 2 * size))
     roots[1, 1], roots[2] = 3 * roots[1, 0], 0
     matrices = roots @ roots.mT
+    matrices[3, :2, :2] *= -1  # not positive definite, though its determinant may be positive
     with np.errstate(all="ignore"):
         inverse, log_det = invert(matrices)
     assert inverse[0] @ matrices[0] == pytest.approx(np.eye(size), abs=1e-9)
-    assert log_det[:3].tolist() == pytest.approx([np.linalg.slogdet(matrices[0])[1], -np.inf, -np.inf])
+    assert log_det[:4].tolist() == pytest.approx([np.linalg.slogdet(matrices[0])[1], *[-np.inf] * 3])
 
 
 @pytest.mark.parametrize(("rows", "members"), [(30, 1), (30, 700), (9000, 40), (70_000, 1)])
@@ -35,10 +40,40 @@ def test_value_and_gradient_do_not_depend_on_the_blocking(rows, members):
     assert found.gradient[-1] == pytest.approx(slopes, rel=1e-6)
 
 
+@pytest.mark.parametrize("size", [1, 5, 11, 13, 51, 140])
+@pytest.mark.parametrize(("rows", "members"), [(20, 1), (3000, 1), (3000, 3), (300, 40)])
+def test_products_are_the_plain_sums_in_every_layout(size, rows, members):
+    rng = np.random.default_rng(size)
+    columns, weights = rng.normal(size=(size, rows)), rng.random((members, rows))
+    gram = (columns * weights[:, None]) @ columns.T
+    np.testing.assert_allclose(Blocks(columns).gram(weights), gram, atol=1e-9)
+    np.testing.assert_allclose(Blocks(columns).quadratic(gram), (gram @ columns * columns).sum(axis=1), rtol=1e-9)
+
+
+def test_the_link_keeps_its_digits_in_both_tails():
+    eta = np.array([-1e300, -800, -600, -40, -1e-9, 0, 3, 40, 600, 800, 1e300])
+    link, cost = Link(eta), np.logaddexp(0, eta)
+    np.testing.assert_allclose(link.cost(), cost, rtol=1e-14)
+    np.testing.assert_allclose(link.chance, expit(eta), rtol=1e-14)
+    np.testing.assert_allclose(link.weight, expit(eta) * expit(-eta), rtol=1e-14)
+    np.testing.assert_allclose(link.tail(), expit(-abs(eta)), rtol=1e-14)
+
+
+@pytest.mark.parametrize("eta", [-900.0, -35.0, 0.3, 35.0, 900.0])
+@pytest.mark.parametrize("successes", [0, 1, 5e11, 1e12 - 1, 1e12])
+def test_nothing_cancels_in_a_row_of_many_trials(eta, successes):
+    row, failures = Binomial(np.ones((1, 1)), np.full((1, 1), successes), np.full((1, 1), 1e12)), 1e12 - successes
+    with np.errstate(all="ignore"):
+        found = row.evaluate(np.array([[eta]]), np.zeros(1, int))
+    value = -successes * np.logaddexp(0, -eta) - failures * np.logaddexp(0, eta)
+    assert found.value[0] == pytest.approx(value, rel=1e-13, abs=0)
+    assert found.gradient[0, 0] == pytest.approx(successes * expit(-eta) - failures * expit(eta), rel=1e-12, abs=0)
+
+
 class Bowls:
     """Problem k is minus half the squared distance from (k, k), with a curvature that is wrong by a factor."""
 
-    dimension = 2
+    dimension, dilution = 2, 1.0
 
     def evaluate(self, points, problems):
         away, count = points - problems[:, None], len(points)
@@ -53,6 +88,13 @@ def test_members_reach_their_own_maxima_and_constraints():
     assert climb(Bowls(), starts, problems, plane).points == pytest.approx(np.add.outer(problems, [1, -1]), abs=1e-7)
     level = Level(np.tile([3.0, 4.0], (3, 1)), np.full(3, -12.5))
     assert climb(Bowls(), starts, problems, level).points == pytest.approx(np.add.outer(problems, [3, 4]), abs=1e-6)
+
+
+def test_limits_and_held_members_share_a_batch():
+    normals, stops = np.tile([3.0, 4.0], (3, 1)), np.array([np.inf, -50.0, 10.0])
+    level = Level(normals, np.array([-12.5, -np.inf, -12.5]), stops)
+    ends = climb(Bowls(), np.full((3, 2), 40.0), np.zeros(3, int), level)
+    assert ends.points == pytest.approx(np.array([[3, 4], [-6, -8], [1.2, 1.6]]), abs=1e-6)
 
 
 def test_a_member_that_runs_out_of_rounds_says_so():

@@ -62,6 +62,8 @@ def _of(counts: Floats, problems: Ints, rows: slice) -> Floats:
 class Binomial:
     """P outcomes on one design. `columns` is d x n; `successes` and `totals` are P x n, or 1 x n where shared."""
 
+    dilution = 1.0
+
     def __init__(self, columns: Floats, successes: Floats, totals: Floats, offset: Floats | None = None) -> None:
         self.columns, self.successes, self.totals, self.offset = columns, successes, totals, offset
         self.dimension, self.cells = len(columns), columns.size

@@ -52,7 +52,12 @@ def _gradient(slopes: Iterable[tuple[Trials, Floats, Floats]], packed: Floats) -
 class Jeffreys(Binomial):
     """Its curvature is the information's, which is right to within the leverages. All problems share `totals`."""
 
-    _latest: tuple[Floats, Floats] | None = None  # the points last evaluated, and the inverse information there
+    def __init__(self, columns: Floats, successes: Floats, totals: Floats, offset: Floats | None = None) -> None:
+        super().__init__(columns, successes, totals, offset)
+        self._latest: tuple[Floats, Floats] | None = None  # the points last evaluated, and the inverse information
+        # The penalty acts like d more observations, which outweigh data whose weights are small fractions.
+        if self.grouped and (observations := float(totals.sum(axis=1).max())) < self.dimension:
+            self.dilution = 1 + self.dimension / observations
 
     def recall_inverse(self, points: Floats) -> Floats | None:
         """The inverse information, if the last evaluation was as near to these points as the solver can tell."""
@@ -78,19 +83,14 @@ class Jeffreys(Binomial):
             self._latest = None
             log_det[steep], gradient[steep] = self._by_qr(points[steep], problems[steep])
             inverse[steep], largest[steep] = step_metric(information[steep]), np.inf
-        if self.grouped and self._dilution > 2:
-            inverse = inverse / self._dilution
+        if self.dilution > 1:
+            inverse = inverse / self.dilution
         return Evaluation(HALF * log_det - sums[0], gradient, inverse, largest < CONCAVE_VARIANCE, largest)
 
     def _slopes(self, points: Floats, problems: Ints) -> Iterator[tuple[Trials, Floats, Floats]]:
         for part in self._trials(problems):
             link = part.link(points)
             yield part, link.chance, link.half_slope()
-
-    @cached_property
-    def _dilution(self) -> float:
-        """The penalty acts like d more observations, which outweigh data whose weights are small fractions."""
-        return 1 + self.dimension / float(self.totals.sum(axis=1).max())
 
     def _by_qr(self, points: Floats, problems: Ints) -> tuple[Floats, Floats]:
         """log det I and the gradient, where weights differ so widely that forming I loses the small ones."""

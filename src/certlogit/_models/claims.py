@@ -88,7 +88,7 @@ def _point(fit: "Fit", point: Floats, proved: bool) -> dict[str, Any]:
         proof = "concave"
     elif proved and isinstance(objective, Jeffreys) and objective.saturated:
         proof = "saturated"
-    elif proved and surface.evaluate(point[None]).proved[0]:
+    elif proved and (not isinstance(objective, Jeffreys) or surface.evaluate(point[None]).proved[0]):
         proof = "variances"
     elif (
         proved

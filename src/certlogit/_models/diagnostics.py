@@ -65,7 +65,7 @@ class Optimum:
 
 def find_optimum(surface: Surface, design: Design, exists: bool) -> Optimum:
     maxima, there = surface.maxima, surface.evaluate(surface.point[None])
-    proof = None
+    gradient, proof = there.gradient[0], None
     if not surface.penalized:
         proof = "concave" if exists else "limiting"
     elif maxima.proved[0]:
@@ -74,7 +74,7 @@ def find_optimum(surface: Surface, design: Design, exists: bool) -> Optimum:
     table = np.column_stack([coefficients, maxima.peaks.values[1:] + surface.shift])
     return Optimum(
         objective=surface.value + surface.shift,
-        gradient_norm=float(np.sqrt(abs(there.gradient[0] @ there.inverse[0] @ there.gradient[0]))),
+        gradient_norm=float(np.sqrt(abs(gradient @ there.inverse[0] @ gradient) * surface.objective.dilution)),
         condition=_condition(surface),
         proof=proof,
         starts=int(maxima.starts[0]),

@@ -85,7 +85,7 @@ class Limiting(Inference):
         return found
 
     def joint_ratio(self, rows: Floats, nulls: Floats) -> float:
-        return 2 * max(self.surface.value - self._restricted(rows, nulls).fit().value, 0)
+        return 2 * max(self.surface.value - self._restricted(rows, nulls).supremum(), 0)
 
     def joint_score(self, rows: Floats, nulls: Floats) -> float:
         null_fit: Surface = self._restricted(rows, nulls).fit()

@@ -94,6 +94,8 @@ def climb(
 ) -> Summit:
     """Climb from each start to a local maximum of its problem, under its constraint."""
     count, dimension = starts.shape
+    if objective.dilution > 1:  # the solver measures by the curvature, but a certificate by the information
+        tolerance = tolerance._replace(left=tolerance.left / objective.dilution)
     summit, size = None, max(1, STACK_CELLS // max(dimension**2, 64))
     with progress("Fitting", count) as advance:
         for first in range(0, count, size):

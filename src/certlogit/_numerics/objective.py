@@ -31,6 +31,7 @@ class Objective(Protocol):
     """
 
     dimension: int
+    dilution: float  # how many times the information the curvature is; usually 1
 
     def evaluate(self, points: Floats, problems: Ints) -> Evaluation:
         """Problem `problems[k]` at `points[k]`, for every k."""

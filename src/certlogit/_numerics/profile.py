@@ -59,8 +59,12 @@ def head_start(objective: Objective, anchors: Anchors, normals: Floats, level: f
     each = Level(np.concatenate([-normals, normals, normals]), levels, stops)
     guess = each.guess(top, height, anchors.inverse)
     ends = climb(objective, guess, np.zeros(3 * count, np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
-    arrived = _has_arrived(ends, each, each.normals.dot(top[0]), stops)[: 2 * count]
-    limits, tests = _part(ends, slice(2 * count)), _part(ends, slice(2 * count, None))
+    limits, tests, each = (
+        _part(ends, slice(2 * count)),
+        _part(ends, slice(2 * count, None)),
+        each.take(slice(2 * count)),
+    )
+    arrived = _has_arrived(limits, each, each.normals.dot(top[0]), stops[: 2 * count])
     return HeadStart(limits if every(arrived) else None, tests if every(tests.converged) else None)
 
 

@@ -116,6 +116,7 @@ class _Stiffened:
 
     def __init__(self, objective: Bordered, stiffness: Floats) -> None:
         self.objective, self.dimension, self.change = objective, objective.dimension, 1 / stiffness - 1
+        self.dilution = objective.dilution
 
     def evaluate(self, points: Floats, problems: Ints) -> Evaluation:
         found = self.objective.evaluate(points, problems)

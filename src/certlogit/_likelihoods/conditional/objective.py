@@ -31,6 +31,8 @@ class ConditionalObjective:
     log-likelihood is that of the rows expanded to one trial each.
     """
 
+    dilution = 1.0
+
     def __init__(
         self, x: Floats, successes: Floats, totals: Floats, strata: Ints, offset: Floats | None, penalized: bool
     ) -> None:

@@ -33,6 +33,7 @@ class _Anchored:
     differences: Floats  # problems x pairs x d
     offsets: Floats
     dimension: int
+    dilution: float = 1.0
 
     def evaluate(self, points: Floats, problems: Ints) -> Evaluation:
         usable = np.isfinite(points.sum(axis=1))
