@@ -12,26 +12,17 @@ from certlogit._design.basis import Basis
 from certlogit._design.design import Design
 from certlogit._design.exact import exact_rows, fraction
 from certlogit._likelihoods.building import Likelihood, build_objective, first_guess
+from certlogit._likelihoods.head_start import HeadStart, head_start
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.matrices import identity, invert
 from certlogit._numerics.newton import Summit
 from certlogit._numerics.objective import Evaluation
-from certlogit._numerics.profile import (
-    Anchors,
-    HeadStart,
-    Limits,
-    constrained_maxima,
-    gaps,
-    head_start,
-    outermost,
-    rises_above,
-)
+from certlogit._numerics.profile import Anchors, Limits, constrained_maxima, gaps, outermost, rises_above
 from certlogit._numerics.search import Maxima, maximise
 
 ONLY = np.zeros(1, np.intp)  # the number of the one problem
 USUAL_DROP = critical_z(0.05) ** 2 / 2
-SHARED_WORK = 50_000  # rows x columns^2, up to which a round costs little more for three times the members
 
 
 def anchors_of(objective: Likelihood, maxima: Maxima) -> Anchors:
@@ -117,8 +108,6 @@ class Surface:
     @cached_property
     def _head_start(self) -> HeadStart:
         """Nearly everyone asks for both the 95% limits and the tests of the coefficients."""
-        if len(self.maxima.peaks.values) > 1 or self.objective.cells * self.objective.dimension > SHARED_WORK:
-            return HeadStart(None, None)
         return head_start(self.objective, self.anchors, self.transform, self.value - USUAL_DROP)
 
     def _constrained(self, planes: Fixed, known: Summit | None = None) -> Maxima:

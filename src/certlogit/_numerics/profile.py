@@ -45,29 +45,6 @@ class Limits(NamedTuple):
     searched: Flags
 
 
-class HeadStart(NamedTuple):
-    """Local maxima on the estimate's own branch, not yet searched; None where the solver did not reach them all."""
-
-    limits: Summit | None  # the lower ones and then the upper
-    tests: Summit | None
-
-
-def head_start(objective: Objective, anchors: Anchors, normals: Floats, level: float) -> HeadStart:
-    """Climb to the limits of these combinations, and to their tests of zero, in one batch. There must be one peak."""
-    count, (_, top, height) = len(normals), anchors.peaks
-    levels, stops = np.array([[level, level, -np.inf], [np.inf, np.inf, 0.0]]).repeat(count, 1)
-    each = Level(np.concatenate([-normals, normals, normals]), levels, stops)
-    guess = each.guess(top, height, anchors.inverse)
-    ends = climb(objective, guess, np.zeros(3 * count, np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
-    limits, tests, each = (
-        _part(ends, slice(2 * count)),
-        _part(ends, slice(2 * count, None)),
-        each.take(slice(2 * count)),
-    )
-    arrived = _has_arrived(limits, each, each.normals.dot(top[0]), stops[: 2 * count])
-    return HeadStart(limits if every(arrived) else None, tests if every(tests.converged) else None)
-
-
 def rises_above(constrained: Floats, free: Floats | float) -> Flags:
     """Whether a constrained maximum is higher than the free one, which then cannot be global."""
     higher: Flags = constrained > free + ABOVE * (10 + np.abs(free))
@@ -124,10 +101,6 @@ def _follow_peaks(objective: Objective, anchors: Anchors, problems: Ints, level:
     return ends
 
 
-def _part(ends: Summit, span: slice) -> Summit:
-    return Summit(ends.points[span], ends.values[span], ends.converged[span], ends.proved[span])
-
-
 def _copy(ends: Summit) -> Summit:
     return Summit(ends.points.copy(), ends.values.copy(), ends.converged.copy(), ends.proved.copy())
 
@@ -140,7 +113,7 @@ def follow(objective: Objective, inside: Floats, guess: Floats, problems: Ints, 
     """
     near = np.vecdot(inside, level.normals)
     ends = climb(objective, guess, problems, level, VALUE_TOLERANCE, LEVEL_ROUNDS)
-    pending = np.flatnonzero(~_has_arrived(ends, level, near, beyond))
+    pending = np.flatnonzero(~has_arrived(ends, level, near, beyond))
     if not len(pending):
         return ends
     inside, far = inside.copy(), beyond.copy()
@@ -158,7 +131,7 @@ def follow(objective: Objective, inside: Floats, guess: Floats, problems: Ints, 
         for whole, part in zip(ends, tries, strict=True):
             whole[pending] = part
         # A fit that fell to another branch makes a false bracket, so only the caller's bound is binding.
-        pending = pending[~_has_arrived(tries, each, near[pending], beyond[pending])]
+        pending = pending[~has_arrived(tries, each, near[pending], beyond[pending])]
         if not len(pending):
             return ends
         closed = pending[far[pending] - near[pending] < 1e-10 * abs(near[pending]) + 1e-14 * unit[pending]]
@@ -230,7 +203,7 @@ def _try_neighbours(objective: Objective, limits: Limits, problems: Ints, level:
     members, starts, each = members[nearest], limits.points[others[nearest]], level.take(members[nearest])
     ends = climb(objective, starts, problems[members], each, VALUE_TOLERANCE, LEVEL_ROUNDS)
     points = np.where(
-        _has_arrived(ends, each, positions[nearest], np.full(len(members), np.inf))[:, None], ends.points, starts
+        has_arrived(ends, each, positions[nearest], np.full(len(members), np.inf))[:, None], ends.points, starts
     )
     points = points[_best_of_each(members, np.vecdot(points, each.normals))]
     old, new = (np.vecdot(part, level.normals[doubtful]) for part in (limits.points[doubtful], points))
@@ -258,7 +231,7 @@ def _fit_nearby(objective: Objective, points: Floats, problems: Ints, plane: Fix
     return climb(objective, np.where(better[:, None], along, across), problems, plane, VALUE_TOLERANCE)
 
 
-def _has_arrived(ends: Summit, level: Level, near: Floats, far: Floats) -> Flags:
+def has_arrived(ends: Summit, level: Level, near: Floats, far: Floats) -> Flags:
     position = np.vecdot(ends.points, level.normals)
     on_level = abs(ends.values - level.levels) < 1e-7 - 1e-13 * level.levels
     arrived: Flags = ends.converged & on_level & (position >= near - 1e-6 * abs(near)) & (position <= far)

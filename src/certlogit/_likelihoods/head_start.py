@@ -1,0 +1,60 @@
+"""The limits and the tests of a small fit in one batch, since a round costs little more for three times the members."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from certlogit._base.arrays import HALF, Floats, every
+from certlogit._likelihoods.binomial import Binomial
+from certlogit._likelihoods.building import Likelihood
+from certlogit._likelihoods.jeffreys import Jeffreys
+from certlogit._likelihoods.link import Link
+from certlogit._numerics.constraints import Level
+from certlogit._numerics.newton import VALUE_TOLERANCE, Summit, climb
+from certlogit._numerics.profile import LEVEL_ROUNDS, Anchors, has_arrived
+
+MOST_WORK = 50_000  # rows x columns^2
+FARTHEST_SQUARE = 4.0  # of a row's move in log odds; beyond it the cubic term is no guide
+
+
+class HeadStart(NamedTuple):
+    """Local maxima on the estimate's own branch, not yet searched. None where they are still to be found."""
+
+    limits: Summit | None = None  # the lower ones and then the upper
+    tests: Summit | None = None
+
+
+def head_start(objective: Likelihood, anchors: Anchors, normals: Floats, level: float) -> HeadStart:
+    """Climb to where these combinations reach the level, and to where each is zero."""
+    count, (_, top, height) = len(normals), anchors.peaks
+    if len(height) > 1 or objective.cells * objective.dimension > MOST_WORK:
+        return HeadStart()
+    levels, stops = np.array([[level, level, -np.inf], [np.inf, np.inf, 0.0]]).repeat(count, 1)
+    each = Level(np.concatenate([-normals, normals, normals]), levels, stops)
+    starts = (
+        _cubic_guess(objective, anchors, each)
+        if isinstance(objective, Binomial)
+        else each.guess(top, height, anchors.inverse)
+    )
+    ends = climb(objective, starts, np.zeros(3 * count, np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
+    first, rest = slice(2 * count), slice(2 * count, None)
+    limits, tests, each = _part(ends, first), _part(ends, rest), each.take(first)
+    arrived = has_arrived(limits, each, each.normals.dot(top[0]), stops[first])
+    return HeadStart(limits if every(arrived) else None, tests if every(tests.converged) else None)
+
+
+def _cubic_guess(objective: Binomial, anchors: Anchors, each: Level) -> Floats:
+    """The quadratic guess, made again with the likelihood's cubic term taken as linear there. It saves a round."""
+    (_, top, height), inverse, columns = anchors.peaks, anchors.inverse, objective.columns
+    if isinstance(objective, Jeffreys) and not objective.grouped:
+        inverse = inverse / (1 + len(columns) / columns.shape[1] / 2)  # the penalty bends it too
+    moves = each.guess(top, height, inverse) - top
+    shifts = moves.dot(columns)
+    slopes = Link(objective.linear_predictor(top)).half_slope() * objective.totals
+    drag = np.minimum(shifts * shifts, FARTHEST_SQUARE).dot((columns * slopes).T)
+    back = drag.dot(inverse[0])
+    return each.guess(top - back, height + np.vecdot(drag, HALF * back + 2 / 3 * moves), inverse)
+
+
+def _part(ends: Summit, span: slice) -> Summit:
+    return Summit(ends.points[span], ends.values[span], ends.converged[span], ends.proved[span])
