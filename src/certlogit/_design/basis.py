@@ -1,6 +1,5 @@
 """The coordinates that the solvers work in: aliased columns dropped, the others centred and scaled."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -9,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import Floats, Ints
+from certlogit._base.arrays import ONE, Floats, Ints
 from certlogit._design.aliasing import NOISE, Alias, baseline_rows, exact_aliases, noisy_relations
 from certlogit._design.design import Design
 from certlogit._numerics.matrices import identity, invert
@@ -17,7 +16,7 @@ from certlogit._numerics.outliers import remoteness, typical_sizes
 
 MOST_INFLATION = 1e6  # of a variance by collinearity; below it the rank is full beyond any doubt from rounding
 ORIGIN_COST = 1e12 * NOISE**2 * MOST_INFLATION
-FARTHEST = 4
+FARTHEST = 4.0
 FEW_ROWS = 500  # up to here the centre is the exact median, so that a search takes one path in any order of the rows
 
 
@@ -70,16 +69,10 @@ def _rescale(columns: Floats) -> Floats:
 
     The solver tells by the length of a step whether some row is still on the move.
     """
-    length = columns.shape[1]
-    if not length:
-        return np.ones(len(columns))
-    sizes = np.vecdot(columns, columns), np.maximum.reduce(columns, 1), np.minimum.reduce(columns, 1)
-    reciprocal = np.array(
-        [
-            1 / (max(math.sqrt(squares / length), high / FARTHEST, -low / FARTHEST) or 1)
-            for squares, high, low in zip(*(part.tolist() for part in sizes), strict=True)
-        ]
-    )
+    extent = np.maximum(np.maximum.reduce(columns, 1, initial=0.0), -np.minimum.reduce(columns, 1, initial=0.0))
+    scale = np.maximum(np.sqrt(np.vecdot(columns, columns) / float(columns.shape[1] or 1)), extent / FARTHEST)
+    scale[scale == 0.0] = 1
+    reciprocal: Floats = ONE / scale
     columns *= reciprocal[:, None]
     return reciprocal
 

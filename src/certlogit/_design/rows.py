@@ -26,6 +26,9 @@ class Extras(NamedTuple):
         return [column for column in (*self[:3], *self.strata) if column is not None]
 
 
+_NO_EXTRAS = Extras()
+
+
 class Rows(NamedTuple):
     used: Ints
     missing: dict[str, int]
@@ -33,6 +36,8 @@ class Rows(NamedTuple):
 
 
 def gather_extras(table: Table, trials: Any, weights: Any, offset: Any, strata: Any) -> Extras:
+    if trials is weights is offset is strata is None:
+        return _NO_EXTRAS
     if isinstance(trials, int | np.integer):
         trials = np.full(table.length, trials)
     given = {"trials": trials, "weights": weights, "offset": offset}

@@ -19,12 +19,13 @@ class Table:
 
     def __init__(self, data: Any = None) -> None:
         self._data = _eager(data)
-        self._keys = list(self._data.keys() if isinstance(self._data, Mapping) else self._data.columns)
-        self.names = [str(key) for key in self._keys]
+        frame = not isinstance(self._data, (dict, Mapping))
+        self._keys = list(self._data.columns if frame else self._data)
+        self.names = list(map(str, self._keys))
         self._converted: dict[str, Column] = {}
         self._first: tuple[str, int] | None = None
         self._index: Any = None
-        if not isinstance(self._data, Mapping):
+        if frame:
             self.align("the data", self._data, len(self._data))
 
     @property
@@ -67,7 +68,8 @@ class Table:
 
     def notes(self) -> list[str]:
         """What the reader had to say of the file, and of the columns used so far."""
-        notes = self._from_reader("certlogit_notes")
+        if not (notes := self._from_reader("certlogit_notes")):
+            return []
         return list(dict.fromkeys(note for name in ("", *self._converted) for note in notes.get(name, ())))
 
     def _from_reader(self, key: str) -> Any:
