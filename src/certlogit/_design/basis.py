@@ -126,11 +126,12 @@ def _untangle(design: Design, basis: Basis, drop_noise: bool) -> Basis:
     return Basis(columns, transform, kept, dict(sorted(aliases.items())), inverse, noisy)
 
 
+@np.errstate(all="ignore")
 def _inverse_gram(gram: Floats) -> tuple[Floats, Floats]:
     """The inverse, and the factors by which collinearity inflates the variances."""
-    with np.errstate(all="ignore"):
-        (inverse,), (log_det,) = invert(gram[None])
-    return inverse, inverse.diagonal() * gram.diagonal() if log_det > -np.inf else np.full(len(gram), np.inf)
+    inverses, log_dets = invert(gram[None])
+    inverse = inverses[0]
+    return inverse, inverse.diagonal() * gram.diagonal() if log_dets[0] > -np.inf else np.full(len(gram), np.inf)
 
 
 def _orthogonal(columns: Floats, transform: Floats) -> tuple[Floats, Floats]:

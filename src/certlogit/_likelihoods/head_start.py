@@ -10,8 +10,9 @@ from certlogit._likelihoods.building import Likelihood
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._likelihoods.link import Link
 from certlogit._numerics.constraints import Level
-from certlogit._numerics.newton import VALUE_TOLERANCE, Summit, climb
+from certlogit._numerics.newton import Summit, climb
 from certlogit._numerics.profile import LEVEL_ROUNDS, Anchors, has_arrived
+from certlogit._numerics.tolerances import VALUE_TOLERANCE
 
 MOST_WORK = 50_000  # rows x columns^2
 FARTHEST_SQUARE = 4.0  # of a row's move in log odds; beyond it the cubic term is no guide

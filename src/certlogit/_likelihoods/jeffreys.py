@@ -11,10 +11,11 @@ from certlogit._likelihoods.indicators import Indicator, find_indicators, screen
 from certlogit._likelihoods.tangent_bound import Local, best_bound
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert, step_metric
-from certlogit._numerics.newton import START_TOLERANCE, climb
+from certlogit._numerics.newton import climb
 from certlogit._numerics.objective import SCREENED, Evaluation
 from certlogit._numerics.outliers import remoteness, typical_sizes
 from certlogit._numerics.products import Block
+from certlogit._numerics.tolerances import START_TOLERANCE
 
 CONCAVE_VARIANCE = 1.99  # the bound is concave up to 2; the rest allows for the solver's last step
 KEPT_CELLS = 1 << 22  # with more, the link is computed twice rather than stored
@@ -54,14 +55,14 @@ class Jeffreys(Binomial):
 
     def __init__(self, columns: Floats, successes: Floats, totals: Floats, offset: Floats | None = None) -> None:
         super().__init__(columns, successes, totals, offset)
-        self._latest: tuple[Floats, Floats] | None = None  # the points last evaluated, and the inverse information
+        self._latest: tuple[Floats, Floats] | None = None  # the last point evaluated alone, and the inverse there
         # The penalty acts like d more observations, which outweigh data whose weights are small fractions.
         if self.grouped and (observations := float(totals.sum(axis=1).max())) < self.dimension:
             self.dilution = 1 + self.dimension / observations
 
     def recall_inverse(self, points: Floats) -> Floats | None:
         """The inverse information, if the last evaluation was as near to these points as the solver can tell."""
-        if self._latest is None or len(points) != 1 or len(self._latest[0]) != 1:
+        if self._latest is None or len(points) != 1:
             return None
         away = points - self._latest[0]
         return self._latest[1] if np.vdot(away, away) < SAME_POINT**2 else None
@@ -78,7 +79,7 @@ class Jeffreys(Binomial):
         information = part.block.unpack(sums[1])
         inverse, log_det = invert(information, SOUND_CONDITION)
         gradient, largest = _gradient(kept or self._slopes(points, problems), part.block.pack(inverse))
-        self._latest = points, inverse
+        self._latest = (points.copy(), inverse) if len(points) == 1 else None
         if some(steep := log_det == -np.inf):
             self._latest = None
             log_det[steep], gradient[steep] = self._by_qr(points[steep], problems[steep])

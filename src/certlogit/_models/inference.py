@@ -10,7 +10,8 @@ from certlogit._base.arrays import TWO, Flags, Floats, every
 from certlogit._design.basis import Basis
 from certlogit._likelihoods.surface import Surface
 from certlogit._numerics.constraints import Fixed
-from certlogit._numerics.newton import VALUE_TOLERANCE, climb
+from certlogit._numerics.newton import climb
+from certlogit._numerics.tolerances import VALUE_TOLERANCE
 
 
 class Intervals(NamedTuple):

@@ -8,9 +8,10 @@ import numpy as np
 from certlogit._base.arrays import Flags, Floats, Ints, every
 from certlogit._base.errors import ConvergenceError
 from certlogit._numerics.constraints import Fixed, Level
-from certlogit._numerics.newton import VALUE_TOLERANCE, Summit, climb, take
+from certlogit._numerics.newton import Summit, climb, take
 from certlogit._numerics.objective import Objective
 from certlogit._numerics.search import Maxima, Peaks, maximise, search
+from certlogit._numerics.tolerances import VALUE_TOLERANCE
 
 LEVEL_ROUNDS = 25
 MOST_BRACKETS = 200

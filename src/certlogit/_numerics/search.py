@@ -9,8 +9,9 @@ from certlogit._base.arrays import Flags, Floats, Ints, every
 from certlogit._base.errors import ConvergenceError
 from certlogit._base.progress import progress
 from certlogit._numerics.constraints import Fixed
-from certlogit._numerics.newton import POINT_TOLERANCE, ROUGH_TOLERANCE, Summit, Tolerance, climb, take
+from certlogit._numerics.newton import Summit, climb, take
 from certlogit._numerics.objective import SCREENED, Objective, Searchable
+from certlogit._numerics.tolerances import POINT_TOLERANCE, ROUGH_TOLERANCE, Tolerance
 
 SEED = 1993
 RESCALINGS = np.array([2.0, 4.0, 8.0])

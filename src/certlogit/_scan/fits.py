@@ -15,10 +15,11 @@ from certlogit._likelihoods.building import build_objective, first_guess
 from certlogit._likelihoods.surface import anchors_of
 from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.matrices import invert
-from certlogit._numerics.newton import VALUE_TOLERANCE, Summit, Tolerance, climb, take
+from certlogit._numerics.newton import Summit, climb, take
 from certlogit._numerics.objective import SCREENED, Evaluation
 from certlogit._numerics.profile import constrained_maxima, follow, outermost, rises_above
 from certlogit._numerics.search import SLIGHT_DOUBT, maximise
+from certlogit._numerics.tolerances import VALUE_TOLERANCE, Tolerance
 
 # The steps so far can flatter the rate of convergence along a rare column, so only a known curvature earns some slack.
 PLAIN_TOLERANCE = Tolerance(5e-7, 1e-3, 1e-7, squared=False)

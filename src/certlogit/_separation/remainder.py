@@ -14,9 +14,9 @@ from certlogit._design.exact import to_floats
 from certlogit._design.subset import take_rows
 from certlogit._likelihoods.building import build_objective, first_guess
 from certlogit._likelihoods.surface import ONLY, Surface
-from certlogit._numerics.newton import VALUE_TOLERANCE
 from certlogit._numerics.rational import Vector, kernel, stack
 from certlogit._numerics.search import maximise
+from certlogit._numerics.tolerances import VALUE_TOLERANCE
 from certlogit._separation.cone import Cone
 
 HANGS_ON_NOISE = (

@@ -12,8 +12,9 @@ import numpy as np
 from certlogit._base.arrays import Floats, Ints
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert
-from certlogit._numerics.newton import START_TOLERANCE, climb
+from certlogit._numerics.newton import climb
 from certlogit._numerics.objective import Evaluation
+from certlogit._numerics.tolerances import START_TOLERANCE
 
 if TYPE_CHECKING:
     from certlogit._likelihoods.conditional.objective import ConditionalObjective
