@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, Floats, Ints, some
+from certlogit._base.arrays import HALF, Floats, Ints, every, some
 from certlogit._likelihoods.binomial import Binomial, Trials
 from certlogit._likelihoods.indicators import Indicator, find_indicators, screen
-from certlogit._likelihoods.tangent_bound import Local, best_bound
+from certlogit._likelihoods.tangent_bound import Local, best_bound, holds_easily
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import climb
@@ -126,10 +126,13 @@ class Jeffreys(Binomial):
         return np.concatenate([self._doubt(points[part], problems[part]) for part in parts])
 
     def _doubt(self, points: Floats, problems: Ints) -> Floats:
-        local, doubt = Local.at(self, points), np.full(len(points), np.inf)
+        local, doubt = Local.at(self, points), np.zeros(len(points))
+        if every(easy := holds_easily(self, local)):
+            return doubt
         calm, hopeless = screen(self, self._indicators, problems, local)
-        if not hopeless.all():
-            doubt[~hopeless] = best_bound(self, local.take(~hopeless) if hopeless.any() else local).doubt
+        doubt[hopeless & ~easy] = np.inf
+        if some(rest := ~(hopeless | easy)):
+            doubt[rest] = best_bound(self, local if every(rest) else local.take(rest)).doubt
         return np.where(calm, np.minimum(doubt, SCREENED), doubt)
 
     @cached_property

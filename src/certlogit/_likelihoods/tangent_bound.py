@@ -7,13 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import Flags, Floats
+from certlogit._base.arrays import HALF, ONE, TWO, Flags, Floats
 from certlogit._likelihoods.binomial import Binomial
 from certlogit._likelihoods.link import Link
 from certlogit._numerics.matrices import invert
 
 SCALES = (1.4, 0.4)  # s: the first suits small data, the second large data with a few far rows
 FEWEST_FOR_RADIUS = 100  # rows, below which the second is not worth trying
+FLOOR = 0.5
+MOST_FOR_FLOOR = 500  # rows; with more, a large variance is a far row's, which needs the radius
 MARGIN = 1.02  # for rounding, and for the checker's own estimate of the support
 
 
@@ -45,14 +47,42 @@ class Local(NamedTuple):
 
 
 @np.errstate(all="ignore")
+def holds_easily(objective: Binomial, local: Local) -> Flags:
+    """Where the first bound holds with no radius, and with a floor under the support that needs no eigenvalue.
+
+    Rows that are less firm than FLOOR can take no more from it than their leverage times their shortfall.
+    """
+    if local.variance.shape[1] > MOST_FOR_FLOOR:
+        return np.zeros(len(local.variance), bool)
+    variance, excess = local.variance, _excess(local.variance, local.link.tail())
+    firmness = np.maximum(-excess, 0.0) * np.minimum(ONE, SCALES[0] / np.sqrt(variance))
+    support = FLOOR - np.vecdot(np.maximum(FLOOR - firmness, 0.0) * variance, local.link.weight * objective.totals)
+    p = _worst_chance(variance)
+    threat = np.vecdot(np.where(excess > 0, variance * p * _excess(variance, p), 0.0), objective.totals)
+    holds: Flags = (threat * MARGIN**2 + 1e-6 < support) & (local.log_det > -np.inf)
+    return holds
+
+
+def _excess(variance: Floats, p: Floats) -> Floats:
+    """psi(p) / p."""
+    excess: Floats = HALF * variance * (ONE - p) * (ONE - TWO * p) - ONE
+    return excess
+
+
+def _worst_chance(variance: Floats) -> Floats:
+    """The p at which psi is largest."""
+    chance: Floats = HALF - np.sqrt(1 / 12 + 1 / 3 / variance)
+    return chance
+
+
+@np.errstate(all="ignore")
 def best_bound(objective: Binomial, local: Local) -> Bound:
     """The most favourable of the bounds at each point."""
     (link, _, inverse, log_det, variance), totals, count = local, objective.totals, len(local.variance)
     pull = (variance * link.half_slope() * totals) @ objective.columns.T
     pull_length = np.sqrt(np.vecdot(pull, np.matvec(inverse, pull)))
     headroom = (objective.largest_log_det - log_det) / 2
-    tail, spread = link.tail(), np.sqrt(variance)
-    excess = variance / 2 * (1 - tail) * (1 - 2 * tail) - 1  # psi(p) / p
+    excess, spread = _excess(variance, link.tail()), np.sqrt(variance)
     firmness = totals * link.weight * np.maximum(-excess, 0)
     member, row = np.nonzero(excess > 0)
     v, root = variance[member, row], _root(inverse)
@@ -63,8 +93,8 @@ def best_bound(objective: Binomial, local: Local) -> Bound:
         slope = support / scale - pull_length
         radius = np.where(slope > 0, (headroom + support / scale**2) / slope, np.inf)
         nearest = 1 / (1 + np.exp(abs(link.eta[member, row]) - np.sqrt(v) * radius[member]))
-        p = np.minimum(nearest, (1 - np.sqrt(1 / 3 + 4 / (3 * v))) / 2)
-        threat = np.bincount(member, totals[0, row] * v * p * (v / 2 * (1 - p) * (1 - 2 * p) - 1), count)
+        p = np.minimum(nearest, _worst_chance(v))
+        threat = np.bincount(member, totals[0, row] * v * p * _excess(v, p), count)
         doubt = np.where((support > 1e-9) & (log_det > -np.inf), threat * MARGIN / support, np.inf)
         better = (doubt < best.doubt) & (best.doubt >= 1)
         best.doubt[better], best.scale[better], best.support[better] = doubt[better], scale, support[better]
