@@ -235,13 +235,13 @@ def test_standard_errors_are_those_at_the_estimate(seed, rows, columns):
 
 
 @pytest.mark.parametrize("function", [cl.logit, cl.firth])
-@pytest.mark.parametrize("seed", range(8))
-def test_limits_and_tests_in_one_batch_are_those_found_one_by_one(function, seed):
-    X, y = simulated(seed, 50, 3, strength=0.7, skewed=seed % 2)
+@pytest.mark.parametrize(("seed", "rows"), [*((seed, 50) for seed in range(8)), (8, 5000), (9, 5000)])
+def test_limits_and_tests_in_one_batch_are_those_found_one_by_one(function, seed, rows):
+    X, y = simulated(seed, rows, 3, strength=0.7, skewed=seed % 2)
     fit = function(X=X, y=y)
     for term, limits in fit.conf_int().iterrows():
         assert fit.profile(term, limits).tolist() == pytest.approx([CUT, CUT], abs=2e-6)
-        assert fit.pvalues[term] == pytest.approx(fit.test(term).pvalue, rel=2e-6)
+        assert fit.pvalues[term] == pytest.approx(fit.test(term).pvalue, rel=2e-6, abs=0)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -2,9 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from functools import cached_property, reduce
-from typing import Self, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certlogit._base.arrays import ONE, Floats, Ints, some
 from certlogit._likelihoods.link import Link
@@ -13,6 +14,7 @@ from certlogit._numerics.matrices import step_metric
 from certlogit._numerics.objective import Evaluation
 from certlogit._numerics.products import Block, Blocks
 
+_PLUS, _TWICE = np.array(1, np.int8), np.array(2, np.int8)
 _Parts = TypeVar("_Parts", bound=tuple[np.ndarray, ...])
 
 
@@ -26,7 +28,7 @@ class Trials:
 
     def __init__(self, block: Block, whole: "Binomial", problems: Ints) -> None:
         rows, self.block, self.grouped = block.rows, block, whole.grouped
-        self.signs, self.totals = _of(whole.signs, problems, rows), _of(whole.totals, problems, rows)
+        self.signs, self.totals = _of(whole.signs, problems, rows).astype(float), _of(whole.totals, problems, rows)
         self.rarer = None if whole.rarer is None else _of(whole.rarer, problems, rows)
         self.offset = None if whole.offset is None else whole.offset[rows]
 
@@ -55,7 +57,7 @@ class Trials:
         return self.block.sums(residuals)
 
 
-def _of(counts: Floats, problems: Ints, rows: slice) -> Floats:
+def _of(counts: NDArray[Any], problems: Ints, rows: slice) -> NDArray[Any]:
     return counts[:, rows] if len(counts) == 1 else counts[problems, rows]
 
 
@@ -68,10 +70,11 @@ class Binomial:
         self.columns, self.successes, self.totals, self.offset = columns, successes, totals, offset
         self.dimension, self.cells = len(columns), columns.size
         self.blocks, self.grouped = Blocks(columns), some(totals != ONE)
-        failures = totals - successes
-        rarer = np.minimum(successes, failures)
-        self.rarer = rarer if some(rarer > 0.0) else None
-        self.signs: Floats = np.copysign(ONE, np.subtract(failures, successes, failures), failures)
+        flipped, self.rarer = successes > 0.0, None
+        if some(flipped & (successes < totals)):
+            failures = totals - successes
+            flipped, self.rarer = successes > failures, np.minimum(successes, failures)
+        self.signs = _PLUS - _TWICE * flipped.view(np.int8)  # in bytes, since there can be many problems
         self._latest_split: tuple[int, list[Trials]] = 0, []
 
     def evaluate(self, points: Floats, problems: Ints) -> Evaluation:

@@ -58,17 +58,21 @@ def first_guess(design: Design, basis: Basis, outcomes: Floats | None = None) ->
 def _discriminant(basis: Basis, ones: Floats, successes: Floats) -> Floats:
     """Fisher's discriminant, then one scoring step with equal weights. Together they save about two rounds."""
     columns, inverse, (width, size) = basis.columns, basis.gram_inverse, basis.columns.shape
-    lean = (successes - HALF) * (size / (size + width))  # as if every row had the same leverage
+    lean = successes - HALF
+    lean *= size / (size + width)  # as if every row had the same leverage
     rate = ones.dot(lean) / size + 0.5
     variance, moments = rate * (1 - rate), columns.dot(lean - (rate - 0.5))
     slopes = inverse.dot(moments)
     explained = np.minimum(np.vecdot(slopes.T, moments.T) / (size * variance), 0.5)
-    eta = columns.T.dot(slopes)
+    eta = slopes.T.dot(columns).T  # laid out as the successes are
     factor = 1 / np.maximum((1 - explained) * variance, np.maximum.reduce(abs(eta)) / BOLDEST_START)
     eta *= factor
     eta += np.log(rate / (1 - rate)) - explained * factor * (0.5 - rate)
-    fitted = HALF * np.tanh(HALF * eta)  # p - 1/2
+    fitted = HALF * eta
+    np.multiply(np.tanh(fitted, fitted), HALF, fitted)  # p - 1/2
     # The step cannot overshoot by much, as long as the weight is taken to be over half the largest there can be.
-    eta += (lean - fitted) / np.maximum(0.25 - np.vecdot(fitted.T, fitted.T) / size, 0.13)
+    lean -= fitted
+    lean /= np.maximum(0.25 - np.vecdot(fitted.T, fitted.T) / size, 0.13)
+    eta += lean
     guess: Floats = inverse.dot(columns.dot(eta))
     return guess

@@ -1,4 +1,4 @@
-"""The limits and the tests of a small fit in one batch, since a round costs little more for three times the members."""
+"""The first climb to the tests of a fit's coefficients and, in the same batch if the fit is small, to their limits."""
 
 from typing import NamedTuple
 
@@ -25,23 +25,28 @@ class HeadStart(NamedTuple):
     tests: Summit | None = None
 
 
+def shares_batch(objective: Likelihood) -> bool:
+    """Whether a round costs little more for three times the members."""
+    return objective.cells * objective.dimension <= MOST_WORK
+
+
 def head_start(objective: Likelihood, anchors: Anchors, normals: Floats, level: float) -> HeadStart:
-    """Climb to where these combinations reach the level, and to where each is zero."""
+    """Climb to where each of these combinations is zero, and in a small fit also to where it reaches the level."""
     count, (_, top, height) = len(normals), anchors.peaks
-    if len(height) > 1 or objective.cells * objective.dimension > MOST_WORK:
+    if len(height) > 1:
         return HeadStart()
     levels, stops = np.array([[level, level, -np.inf], [np.inf, np.inf, 0.0]]).repeat(count, 1)
-    each = Level(np.concatenate([-normals, normals, normals]), levels, stops)
-    starts = (
-        _cubic_guess(objective, anchors, each)
-        if isinstance(objective, Binomial)
-        else each.guess(top, height, anchors.inverse)
-    )
-    ends = climb(objective, starts, np.zeros(3 * count, np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
-    first, rest = slice(2 * count), slice(2 * count, None)
-    limits, tests, each = _part(ends, first), _part(ends, rest), each.take(first)
-    arrived = has_arrived(limits, each, each.normals.dot(top[0]), stops[first])
-    return HeadStart(limits if every(arrived) else None, tests if every(tests.converged) else None)
+    each, shared = Level(np.concatenate([-normals, normals, normals]), levels, stops), shares_batch(objective)
+    first, last = slice(2 * count), slice(-count, None)
+    each = each if shared else each.take(last)
+    if isinstance(objective, Binomial):
+        starts = _cubic_guess(objective, anchors, each)
+    else:
+        starts = each.guess(top, height, anchors.inverse)
+    ends = climb(objective, starts, np.zeros(len(starts), np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
+    limits, tests, each = _part(ends, first), _part(ends, last), each.take(first)
+    arrived = shared and every(has_arrived(limits, each, each.normals.dot(top[0]), stops[first]))
+    return HeadStart(limits if arrived else None, tests if every(tests.converged) else None)
 
 
 def _cubic_guess(objective: Binomial, anchors: Anchors, each: Level) -> Floats:
@@ -49,10 +54,11 @@ def _cubic_guess(objective: Binomial, anchors: Anchors, each: Level) -> Floats:
     (_, top, height), inverse, columns = anchors.peaks, anchors.inverse, objective.columns
     if isinstance(objective, Jeffreys) and not objective.grouped:
         inverse = inverse / (1 + len(columns) / columns.shape[1] / 2)  # the penalty bends it too
-    moves = each.guess(top, height, inverse) - top
-    shifts = moves.dot(columns)
+    moves, drag = each.guess(top, height, inverse) - top, np.zeros(each.normals.shape)
     slopes = Link(objective.linear_predictor(top)).half_slope() * objective.totals
-    drag = np.minimum(shifts * shifts, FARTHEST_SQUARE).dot((columns * slopes).T)
+    for block in objective.blocks.split(len(moves)):
+        shifts = block.combine(moves)
+        drag += block.sums(np.minimum(shifts * shifts, FARTHEST_SQUARE) * slopes[:, block.rows])
     back = drag.dot(inverse[0])
     return each.guess(top - back, height + np.vecdot(drag, HALF * back + 2 / 3 * moves), inverse)
 

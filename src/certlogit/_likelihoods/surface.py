@@ -12,7 +12,7 @@ from certlogit._design.basis import Basis
 from certlogit._design.design import Design
 from certlogit._design.exact import exact_rows, fraction
 from certlogit._likelihoods.building import Likelihood, build_objective, first_guess
-from certlogit._likelihoods.head_start import HeadStart, head_start
+from certlogit._likelihoods.head_start import HeadStart, head_start, shares_batch
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.matrices import identity, invert
@@ -86,7 +86,8 @@ class Surface:
         """The lowest and highest value of each combination within `drop` of the maximum, and where they are reached."""
         normals = rows.dot(self.transform)
         level = Level.both_ways(normals, np.full(len(rows), self.value - drop))
-        known = self._head_start.limits if drop == USUAL_DROP and self._are_coefficients(rows) else None
+        usual = drop == USUAL_DROP and self._are_coefficients(rows) and shares_batch(self.objective)
+        known = self._head_start.limits if usual else None
         ends = outermost(self.objective, self.anchors, np.zeros(2 * len(rows), np.intp), level, known=known)
         return np.vecdot(ends.points.reshape(2, *normals.shape), normals).T, ends
 
