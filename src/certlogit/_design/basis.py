@@ -53,7 +53,7 @@ def build_basis(design: Design, drop_noise: bool = True) -> Basis:
     columns, centre = _centred(design)
     width, length = columns.shape
     reciprocal = _rescale(columns)
-    gram = columns @ columns.T
+    gram = columns.dot(columns.T)
     transform, shift = identity(width) * reciprocal, centre * reciprocal
     if design.intercept is not None:
         transform[design.intercept] -= shift / design.matrix[0, design.intercept]

@@ -112,7 +112,7 @@ class _Shifted(Inference):
             weights = design.totals * Link(eta + self.shift).weight
             self._adjustment = columns @ weights / weights.sum(), 1 / float(weights.sum())
 
-    @cached_property
+    @property
     def coefficients(self) -> Floats:
         shift = self.shift if np.isfinite(self.shift) else 0
         return self.surface.transform @ self.surface.point + shift * self.constant

@@ -1,7 +1,6 @@
 """Estimates, limits and tests for linear combinations of a fit's coefficients, given as rows."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -44,10 +43,11 @@ class Inference:
     def __init__(self, surface: Surface, basis: Basis) -> None:
         self.surface, self.basis = surface, basis
 
-    @cached_property
+    @property
     def coefficients(self) -> Floats:
         """A maximum, or under separation a point from which the supremum is approached."""
-        return self.surface.transform @ self.surface.point
+        coefficients: Floats = self.surface.transform.dot(self.surface.point)
+        return coefficients
 
     def tendencies(self, rows: Floats) -> Floats:
         """Zero where the estimate is finite, and otherwise inf, -inf or NaN."""
@@ -57,15 +57,16 @@ class Inference:
         return tendencies
 
     def estimates(self, rows: Floats) -> Floats:
-        return rows @ self.coefficients + self.tendencies(rows)
+        estimates: Floats = rows.dot(self.coefficients) + self.tendencies(rows)
+        return estimates
 
     def factors(self, rows: Floats) -> tuple[Floats, Floats]:
         """A and B such that the covariance of the estimates is A B'; NaN for those that are not finite."""
-        normals = rows @ self.surface.transform
+        normals = rows.dot(self.surface.transform)
         if not every(finite := self.tendencies(rows) == 0):
             normals = np.where(~finite[:, None], np.nan, normals if normals.size else np.zeros((len(rows), 1)))
         inverse = self.surface.inverse
-        return normals, normals @ inverse if inverse.size else normals
+        return normals, normals.dot(inverse) if inverse.size else normals
 
     def standard_errors(self, rows: Floats) -> Floats:
         errors: Floats = np.sqrt(np.vecdot(*self.factors(rows)))

@@ -1,6 +1,6 @@
 """Weighted sums of squares and products of a design's rows, for a batch of weights, a block of rows at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import accumulate, pairwise
 from typing import NamedTuple
@@ -20,21 +20,23 @@ class Block:
 
     def __init__(self, columns: Floats, rows: slice, paired: bool = False, kept: bool = False) -> None:
         self.columns, self.rows, self.paired = columns[:, rows], rows, paired
+        # `dot` is quicker to call than `matmul`, but it would copy a slice.
+        self._times: Callable[[Floats, Floats], Floats] = np.ndarray.dot if self.columns.flags.forc else np.matmul
         self._triangle = _triangle(len(columns))
         self._pairs = _multiply_pairs(self.columns) if paired and kept else None
 
     def combine(self, points: Floats) -> Floats:
         """Xb for each point b."""
-        return points @ self.columns
+        return self._times(points, self.columns)
 
     def sums(self, values: Floats) -> Floats:
         """X'r for each row r of `values`."""
-        return values @ self.columns.T
+        return self._times(values, self.columns.T)
 
     def gram(self, weights: Floats) -> Floats:
         """X' diag(w) X for each row w of `weights`, in a form that can be summed over blocks and then `unpack`ed."""
         if self.paired:
-            gram: Floats = weights.dot(self.pairs().T)  # quicker to call than @, but it would copy a slice
+            gram: Floats = weights.dot(self.pairs().T)
             return gram
         columns, size, weights = self.columns, len(self.columns), weights[:, None]
         if size > MOST_PAIRED:
