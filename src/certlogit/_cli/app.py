@@ -76,7 +76,7 @@ def _fail(message: str) -> NoReturn:
 def main() -> NoReturn:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")
-    # Most objects come from imports and last to the end. Looking among them for garbage took a fifth of a small job.
+    # Most objects come from imports and last to the end. Looking among them for garbage takes a fifth of a small job.
     gc.set_threshold(GARBAGE_THRESHOLD)
     try:
         run()

@@ -205,9 +205,11 @@ def has_large_integers(array: NDArray[Any]) -> bool:
 
 def in_range(values: Floats) -> bool:
     """Whether every value is zero or of ordinary size; NaN is not."""
+    if not values.size:
+        return True
     size = np.abs(values).ravel("K")
-    if not len(size) or not size[size.argmax()] <= LARGEST:  # argmax is much quicker to call than max
-        return not len(size)
+    if not size[size.argmax()] <= LARGEST:  # argmax is much quicker to call than max
+        return False
     bits = size.view(np.uint64)
     bits -= _ONE_BIT  # zero wraps around to the top, which leaves the smallest of the others
     return bool(bits.item(bits.argmin()) >= _SMALLEST_BITS - 1)

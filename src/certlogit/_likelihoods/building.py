@@ -47,9 +47,8 @@ def first_guess(design: Design, basis: Basis, outcomes: Floats | None = None) ->
         return np.zeros((len(successes), len(columns)))
     if design.offset is None and design.intercept is not None and every(totals == ONE):
         # With the problems on the last axis, a single one is worked in plain numbers, which is quicker.
-        return _discriminant(basis, totals, design.successes if outcomes is None else outcomes.T).T.reshape(
-            -1, len(columns)
-        )
+        guess = _discriminant(basis, totals, design.successes if outcomes is None else outcomes.T)
+        return guess.T.reshape(-1, len(columns))
     rate = (successes.sum(axis=1, keepdims=True) + 0.5) / (totals.sum() + 1)
     level = np.log(rate / (1 - rate)) - (0 if design.offset is None else design.offset)
     return np.asarray(np.broadcast_to(level, successes.shape) @ columns.T @ basis.gram_inverse)

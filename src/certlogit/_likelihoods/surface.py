@@ -52,11 +52,8 @@ class Surface:
         self.maxima = maximise(self.objective, first_guess(design, basis), ONLY, least_starts=least_starts)
         self.point: Floats = self.maxima.points[0]
         self.value = float(self.maxima.values[0])
-        peaks = self.maxima.peaks
-        if (
-            isinstance(self.objective, Jeffreys)
-            and (inverse := self.objective.recall_inverse(peaks.points)) is not None
-        ):
+        peaks, objective = self.maxima.peaks, self.objective
+        if isinstance(objective, Jeffreys) and (inverse := objective.recall_inverse(peaks.points)) is not None:
             self.anchors = Anchors(peaks, inverse)
 
     @cached_property

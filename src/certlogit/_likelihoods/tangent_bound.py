@@ -14,7 +14,7 @@ from certlogit._numerics.matrices import invert
 
 SCALES = (1.4, 0.4)  # s: the first suits small data, the second large data with a few far rows
 FEWEST_FOR_RADIUS = 100  # rows, below which the second is not worth trying
-FLOOR = 0.5
+FLOOR = 0.5  # of a row's firmness; in simulations it proves nearly all that the eigenvalue does
 MOST_FOR_FLOOR = 500  # rows; with more, a large variance is a far row's, which needs the radius
 MARGIN = 1.02  # for rounding, and for the checker's own estimate of the support
 

@@ -155,7 +155,7 @@ class _Triangle(NamedTuple):
     pair_numbers: Ints  # d x d
 
 
-@lru_cache(maxsize=16)
+@lru_cache(maxsize=4)
 def _triangle(size: int) -> _Triangle:
     row, column = np.indices((size, size))
     low, lag = np.minimum(row, column), abs(column - row)
