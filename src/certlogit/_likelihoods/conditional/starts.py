@@ -4,6 +4,7 @@ The penalty acts like a few extra matched pairs, each with half a success and ha
 which pairs those are. So draw d pairs of members, solve the concave problem with them added, and start from there.
 """
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -111,6 +112,6 @@ def _canonical_order(objective: "ConditionalObjective") -> tuple[Ints, Floats]:
     keys = objective.x @ np.cos(np.arange(objective.dimension))
     keys = np.round(keys if objective.offset is None else keys + np.pi * objective.offset, 9)
     marks = np.bincount(objective.strata, objective.totals * np.cos(1 + keys))
-    marks = marks + np.e * np.bincount(objective.strata, objective.successes[0])
+    marks = marks + math.e * np.bincount(objective.strata, objective.successes[0])
     order = np.lexsort((objective.totals, keys, objective.strata, np.round(marks, 7)[objective.strata]))
     return order, keys[order]
