@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from oracles import constrained_maximum, example, penalized, simulated, with_intercept
-from scipy.special import chdtrc, expit
+from scipy.special import chdtrc, expit, log_ndtr
 
 import certlogit as cl
 
@@ -242,6 +242,21 @@ def test_limits_and_tests_in_one_batch_are_those_found_one_by_one(function, seed
     for term, limits in fit.conf_int().iterrows():
         assert fit.profile(term, limits).tolist() == pytest.approx([CUT, CUT], abs=2e-6)
         assert fit.pvalues[term] == pytest.approx(fit.test(term).pvalue, rel=2e-6, abs=0)
+
+
+@pytest.mark.parametrize(("strength", "skewed"), [(0.3, False), (0.3, True), (6, False), (6, True)])
+def test_limits_and_tests_of_a_long_fit_meet_their_definitions(strength, skewed):
+    X, y = simulated(5, 4000, 3, strength=strength, skewed=skewed)
+    rng, design = np.random.default_rng(5), with_intercept(X)
+    trials, offset = rng.integers(1, 3, 4000), rng.normal(size=4000) / 2
+    fit = cl.firth(X=X, y=y * trials, trials=trials, offset=offset)
+
+    def fall(fixed):
+        best = constrained_maximum(lambda b: penalized(b, design, y * trials, trials, offset), fit.params, fixed)
+        return 2 * (fit.penalized_llf - best)
+
+    assert [fall({3: limit}) for limit in fit.conf_int().loc["x3"]] == pytest.approx([CUT, CUT], abs=2e-6)
+    assert fit.log_pvalues["x3"] == pytest.approx(np.log(2) + log_ndtr(-np.sqrt(fall({3: 0}))), abs=2e-6)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -53,10 +53,18 @@ def test_products_are_the_plain_sums_in_every_layout(size, rows, members):
 def test_the_link_keeps_its_digits_in_both_tails():
     eta = np.array([-1e300, -800, -600, -40, -1e-9, 0, 3, 40, 600, 800, 1e300])
     link, cost = Link(eta), np.logaddexp(0, eta)
-    np.testing.assert_allclose(link.cost(), cost, rtol=1e-14)
+    np.testing.assert_allclose(link.cost(np.eye(len(eta)), grouped=True), cost, rtol=1e-14)
     np.testing.assert_allclose(link.chance, expit(eta), rtol=1e-14)
     np.testing.assert_allclose(link.weight, expit(eta) * expit(-eta), rtol=1e-14)
     np.testing.assert_allclose(link.tail(), expit(-abs(eta)), rtol=1e-14)
+
+
+@pytest.mark.parametrize("shape", [(1, 7), (1, 1025), (40, 31), (3, 6400)])
+@pytest.mark.parametrize("highest", [-8, 2, 21.8, 22.5, 800])
+def test_the_cost_of_many_rows_is_the_sum_of_theirs(shape, highest):
+    eta = highest - np.random.default_rng(0).exponential(0.1, shape)
+    found = Link(eta).cost(np.ones((1, shape[1])), grouped=False)
+    np.testing.assert_allclose(found, np.logaddexp(0, eta).sum(axis=1), rtol=1e-14, atol=2e-16 * shape[1])
 
 
 @pytest.mark.parametrize("eta", [-900.0, -35.0, 0.3, 35.0, 900.0])

@@ -41,7 +41,7 @@ class Trials:
 
     def loss(self, link: Link) -> Floats:
         """Minus the log likelihood."""
-        loss: Floats = np.vecdot(link.cost(), self.totals)
+        loss = link.cost(self.totals, self.grouped)
         return loss if self.rarer is None else loss - np.vecdot(link.eta, self.rarer)
 
     def gram(self, link: Link) -> Floats:

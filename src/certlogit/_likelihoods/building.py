@@ -10,7 +10,7 @@ from certlogit._design.basis import Basis
 from certlogit._design.design import Design
 from certlogit._likelihoods.binomial import Binomial
 from certlogit._likelihoods.jeffreys import Jeffreys
-from certlogit._numerics.distinct import distinct_rows
+from certlogit._numerics.distinct import share_distinct
 
 if TYPE_CHECKING:
     from certlogit._likelihoods.conditional.objective import ConditionalObjective
@@ -32,10 +32,9 @@ def build_objective(design: Design, basis: Basis, penalized: bool, outcomes: Flo
             raise InputError("With strata, a weight repeats a row within its stratum, so it must be a whole number.")
         return ConditionalObjective(basis.columns.T, successes, design.totals, design.strata, design.offset, penalized)
     objective = (Jeffreys if penalized else Binomial)(basis.columns, successes, design.totals[None], design.offset)
-    if len(design.totals) >= MERGE_FROM and len(basis.columns):
-        probe = basis.columns[:, :: len(design.totals) // PROBE]
-        if len(distinct_rows(probe)[0]) < 0.8 * probe.shape[1]:
-            return objective.merged
+    length = len(design.totals)
+    if length >= MERGE_FROM and len(basis.columns) and share_distinct(basis.columns[:, :: length // PROBE]) < 0.8:
+        return objective.merged
     return objective
 
 
@@ -67,8 +66,9 @@ def _discriminant(basis: Basis, ones: Floats, successes: Floats) -> Floats:
     factor = 1 / np.maximum((1 - explained) * variance, np.maximum.reduce(abs(eta)) / BOLDEST_START)
     eta *= factor
     eta += np.log(rate / (1 - rate)) - explained * factor * (0.5 - rate)
-    fitted = HALF * eta
-    np.multiply(np.tanh(fitted, fitted), HALF, fitted)  # p - 1/2
+    fitted = np.exp(eta)
+    fitted += ONE
+    np.subtract(HALF, np.reciprocal(fitted, fitted), fitted)  # p - 1/2
     # The step cannot overshoot by much, as long as the weight is taken to be over half the largest there can be.
     lean -= fitted
     lean /= np.maximum(0.25 - np.vecdot(fitted.T, fitted.T) / size, 0.13)

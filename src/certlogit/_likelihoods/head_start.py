@@ -1,4 +1,4 @@
-"""The first climb to the tests of a fit's coefficients and, in the same batch if the fit is small, to their limits."""
+"""Good starts for a single fit's limits and tests, and the first climb, which in a small fit is one for both."""
 
 from typing import NamedTuple
 
@@ -9,13 +9,16 @@ from certlogit._likelihoods.binomial import Binomial
 from certlogit._likelihoods.building import Likelihood
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._likelihoods.link import Link
-from certlogit._numerics.constraints import Level
+from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.newton import Summit, climb
 from certlogit._numerics.profile import LEVEL_ROUNDS, Anchors, has_arrived
 from certlogit._numerics.tolerances import VALUE_TOLERANCE
 
 MOST_WORK = 50_000  # rows x columns^2
 FARTHEST_SQUARE = 4.0  # of a row's move in log odds; beyond it the cubic term is no guide
+FEWEST_TO_POLISH = 200  # rows for each column; with fewer, better starts save no round
+SLIGHT_VARIANCE = 3e-3  # if no row's is larger, a limit needs only one round from the quadratic guess
+LONGEST_CHORD = 3.0  # in standard errors; a longer step shows that the curvature has changed too much
 
 
 class HeadStart(NamedTuple):
@@ -41,12 +44,29 @@ def head_start(objective: Likelihood, anchors: Anchors, normals: Floats, level: 
     each = each if shared else each.take(last)
     if isinstance(objective, Binomial):
         starts = _cubic_guess(objective, anchors, each)
+        if not shared and _is_long(objective):
+            starts = _chord_step(objective, anchors, each, starts)
     else:
         starts = each.guess(top, height, anchors.inverse)
     ends = climb(objective, starts, np.zeros(len(starts), np.intp), each, VALUE_TOLERANCE, LEVEL_ROUNDS)
     limits, tests, each = _part(ends, first), _part(ends, last), each.take(first)
     arrived = shared and every(has_arrived(limits, each, each.normals.dot(top[0]), stops[first]))
     return HeadStart(limits if arrived else None, tests if every(tests.converged) else None)
+
+
+def guess_limits(objective: Likelihood, anchors: Anchors, level: Level, variance: float) -> Floats | None:
+    """Starts that save the limits a round, or None. `variance` is the largest of a row's log odds at the maximum."""
+    if not isinstance(objective, Binomial) or not _is_long(objective):
+        return None
+    if len(anchors.inverse) > 1 or variance < SLIGHT_VARIANCE:
+        return None
+    with np.errstate(invalid="ignore"):
+        guess = _cubic_guess(objective, anchors, level)
+    return guess if every(np.isfinite(guess)) else None
+
+
+def _is_long(objective: Binomial) -> bool:
+    return objective.cells > FEWEST_TO_POLISH * objective.dimension**2
 
 
 def _cubic_guess(objective: Binomial, anchors: Anchors, each: Level) -> Floats:
@@ -61,6 +81,19 @@ def _cubic_guess(objective: Binomial, anchors: Anchors, each: Level) -> Floats:
         drag += block.sums(np.minimum(shifts * shifts, FARTHEST_SQUARE) * slopes[:, block.rows])
     back = drag.dot(inverse[0])
     return each.guess(top - back, height + np.vecdot(drag, HALF * back + 2 / 3 * moves), inverse)
+
+
+def _chord_step(objective: Binomial, anchors: Anchors, held: Level, starts: Floats) -> Floats:
+    """A step of the tests that keeps the maximum's curvature and penalty, and so costs O(nd) and not O(nd^2)."""
+    (_, top, height), gradient = anchors.peaks, np.zeros(starts.shape)
+    eta, moves = objective.linear_predictor(top), starts - top
+    fitted = Link(eta).chance
+    for block in objective.blocks.split(len(moves)):
+        fall = fitted[:, block.rows] - Link(block.combine(moves) + eta[:, block.rows]).chance
+        gradient += block.sums(fall * objective.totals[:, block.rows])
+    planes = Fixed(held.normals[:, None], np.zeros((len(moves), 1)))
+    step, force = planes.step(starts, height, gradient, anchors.inverse)
+    return np.where((np.vecdot(step, force) < LONGEST_CHORD**2)[:, None], starts + step, starts)
 
 
 def _part(ends: Summit, span: slice) -> Summit:

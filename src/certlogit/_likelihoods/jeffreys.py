@@ -55,17 +55,17 @@ class Jeffreys(Binomial):
 
     def __init__(self, columns: Floats, successes: Floats, totals: Floats, offset: Floats | None = None) -> None:
         super().__init__(columns, successes, totals, offset)
-        self._latest: tuple[Floats, Floats] | None = None  # the last point evaluated alone, and the inverse there
+        self._latest: tuple[Floats, Floats, Floats] | None = None  # the last point evaluated alone, for `recall`
         # The penalty acts like d more observations, which outweigh data whose weights are small fractions.
         if self.grouped and (observations := float(totals.sum(axis=1).max())) < self.dimension:
             self.dilution = 1 + self.dimension / observations
 
-    def recall_inverse(self, points: Floats) -> Floats | None:
-        """The inverse information, if the last evaluation was as near to these points as the solver can tell."""
+    def recall(self, points: Floats) -> tuple[Floats, Floats] | None:
+        """The inverse information and the largest variance, if the last evaluation was at practically these points."""
         if self._latest is None or len(points) != 1:
             return None
         away = points - self._latest[0]
-        return self._latest[1] if np.vdot(away, away) < SAME_POINT**2 else None
+        return self._latest[1:] if np.vdot(away, away) < SAME_POINT**2 else None
 
     def _evaluate(self, points: Floats, problems: Ints) -> Evaluation:
         keep, kept = len(points) * self.columns.shape[1] <= KEPT_CELLS, []
@@ -79,7 +79,7 @@ class Jeffreys(Binomial):
         information = part.block.unpack(sums[1])
         inverse, log_det = invert(information, SOUND_CONDITION)
         gradient, largest = _gradient(kept or self._slopes(points, problems), part.block.pack(inverse))
-        self._latest = (points.copy(), inverse) if len(points) == 1 else None
+        self._latest = (points.copy(), inverse, largest) if len(points) == 1 else None
         if some(steep := log_det == -np.inf):
             self._latest = None
             log_det[steep], gradient[steep] = self._by_qr(points[steep], problems[steep])

@@ -12,7 +12,7 @@ from certlogit._design.basis import Basis
 from certlogit._design.design import Design
 from certlogit._design.exact import exact_rows, fraction
 from certlogit._likelihoods.building import Likelihood, build_objective, first_guess
-from certlogit._likelihoods.head_start import HeadStart, head_start, shares_batch
+from certlogit._likelihoods.head_start import HeadStart, guess_limits, head_start, shares_batch
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.matrices import identity, invert
@@ -43,6 +43,8 @@ class Surface:
     The maximum must exist. `embedding` turns the design's coefficients into those that the rows refer to.
     """
 
+    _variance = np.inf  # the largest of a row's log odds at the maximum, where it is known
+
     def __init__(
         self, design: Design, basis: Basis, penalized: bool, least_starts: int = 0, embedding: Floats | None = None
     ) -> None:
@@ -53,8 +55,8 @@ class Surface:
         self.point: Floats = self.maxima.points[0]
         self.value = float(self.maxima.values[0])
         peaks, objective = self.maxima.peaks, self.objective
-        if isinstance(objective, Jeffreys) and (inverse := objective.recall_inverse(peaks.points)) is not None:
-            self.anchors = Anchors(peaks, inverse)
+        if isinstance(objective, Jeffreys) and (recalled := objective.recall(peaks.points)):
+            self.anchors, self._variance = Anchors(peaks, recalled[0]), recalled[1].item()
 
     @cached_property
     def anchors(self) -> Anchors:
@@ -85,7 +87,8 @@ class Surface:
         level = Level.both_ways(normals, np.full(len(rows), self.value - drop))
         usual = drop == USUAL_DROP and self._are_coefficients(rows) and shares_batch(self.objective)
         known = self._head_start.limits if usual else None
-        ends = outermost(self.objective, self.anchors, np.zeros(2 * len(rows), np.intp), level, known=known)
+        starts = known or guess_limits(self.objective, self.anchors, level, self._variance)
+        ends = outermost(self.objective, self.anchors, np.zeros(2 * len(rows), np.intp), level, starts=starts)
         return np.vecdot(ends.points.reshape(2, *normals.shape), normals).T, ends
 
     def gaps(self, row: Floats, drop: float) -> list[tuple[float, float]]:

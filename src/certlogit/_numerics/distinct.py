@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from certlogit._base.arrays import Floats, Ints
 
@@ -15,12 +16,7 @@ def distinct_rows(columns: Sequence[Floats] | Floats) -> tuple[Ints, Ints]:
 
     The numbering depends on the values alone, not on the order of the rows.
     """
-    key = np.zeros(len(columns[0]), np.uint64)
-    for column in columns:
-        key ^= (column + 0.0).view(np.uint64)
-        key ^= key >> np.uint64(31)
-        key *= MIXER
-        key ^= key >> np.uint64(29)
+    key = _hash_rows(columns)
     _, first, number = np.unique(key, return_index=True, return_inverse=True)
     if len(first) < len(key) and not all(np.array_equal(column[first][number], column) for column in columns):
         _, first, number = np.unique(np.column_stack(list(columns)), axis=0, return_index=True, return_inverse=True)
@@ -28,3 +24,19 @@ def distinct_rows(columns: Sequence[Floats] | Floats) -> tuple[Ints, Ints]:
         order = np.lexsort([column[first] for column in columns])
         first, number = first[order], np.argsort(order)[number]
     return first, number
+
+
+def share_distinct(columns: Floats) -> float:
+    """Roughly what share of the rows would be left without their repeats."""
+    key = np.sort(_hash_rows(columns))
+    return (np.count_nonzero(key[1:] != key[:-1]) + 1) / len(key)
+
+
+def _hash_rows(columns: Sequence[Floats] | Floats) -> NDArray[np.uint64]:
+    key = np.zeros(len(columns[0]), np.uint64)
+    for column in columns:
+        key ^= (column + 0.0).view(np.uint64)
+        key ^= key >> np.uint64(31)
+        key *= MIXER
+        key ^= key >> np.uint64(29)
+    return key

@@ -73,14 +73,14 @@ def outermost(
     problems: Ints,
     level: Level,
     enough: Floats | None = None,
-    known: Summit | None = None,
+    starts: Summit | Floats | None = None,
 ) -> Limits:
     """For each member, the point of the region above its level that lies farthest along its normal.
 
     A limit that reaches `enough` is taken as proved, for callers who only ask whether it gets that far.
-    `known` are the limits on the estimate's own branch, from a head start.
+    Where each problem has one peak, `starts` can be the limits on its branch, or guesses at them.
     """
-    ends = _copy(known) if known else _follow_peaks(objective, anchors, problems, level)
+    ends = _copy(starts) if isinstance(starts, Summit) else _follow_peaks(objective, anchors, problems, level, starts)
     if enough is not None:
         ends.proved[np.vecdot(ends.points, level.normals) >= enough] = True
     if every(ends.proved):
@@ -92,10 +92,11 @@ def outermost(
     return limits
 
 
-def _follow_peaks(objective: Objective, anchors: Anchors, problems: Ints, level: Level) -> Summit:
+def _follow_peaks(objective: Objective, anchors: Anchors, problems: Ints, level: Level, guess: Floats | None) -> Summit:
     members, peaks = anchors.pair_with(problems, level.levels)
     inside, values, each = anchors.peaks.points[peaks], anchors.peaks.values[peaks], level.take(members)
-    guess = each.guess(inside, values, anchors.inverse[peaks])
+    if guess is None:
+        guess = each.guess(inside, values, anchors.inverse[peaks])
     ends = follow(objective, inside, guess, problems[members], each, np.full(len(members), np.inf))
     if len(members) > len(problems):
         return take(ends, _best_of_each(members, np.vecdot(ends.points, each.normals)))
