@@ -9,6 +9,7 @@ from certlogit._base.arrays import HALF, Floats, Ints, every, some
 from certlogit._likelihoods.binomial import Binomial, Trials
 from certlogit._likelihoods.indicators import Indicator, find_indicators, screen
 from certlogit._likelihoods.tangent_bound import Local, best_bound, holds_easily
+from certlogit._likelihoods.thinning import pulled_starts, sample_rows
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import climb
@@ -24,6 +25,7 @@ DOUBTED_CELLS = 1 << 17
 SOUND_CONDITION = 1e9  # of the information; its log determinant is good to this times the rounding unit
 DRAWN_CELLS = 1 << 21
 START_ROUNDS = 60
+THIN_SHARE = 0.5  # of the rows; a larger sample saves too little
 # (focus, leverage, daring): rows are drawn with probability exp(-focus |x'b|) remoteness^daring, and get that leverage.
 # A small leverage reaches maxima far out, which constrained fits often have. No one recipe finds them all.
 RECIPES = np.array(
@@ -102,8 +104,9 @@ class Jeffreys(Binomial):
             link = trials.link(points[part])
             roots = np.sqrt(np.nan_to_num(link.weight) * self.totals)
             order = np.argsort(-roots, axis=1)  # heavy rows first, or their rounding would swamp the light ones
+            order = order[:, : max(self.dimension, np.count_nonzero(roots, axis=1).max())]
             q, r = np.linalg.qr(np.take_along_axis(roots, order, 1)[..., None] * self.columns.T[order])
-            pivots, leverage = abs(r.diagonal(0, 1, 2)), np.empty(roots.shape)
+            pivots, leverage = abs(r.diagonal(0, 1, 2)), np.zeros(roots.shape)
             np.put_along_axis(leverage, order, np.vecdot(q, q), 1)
             sound = (pivots > 1e-13 * np.linalg.norm(r, axis=1) + 1e-140).all(axis=1)
             log_det[part] = np.where(sound, 2 * np.log(pivots).sum(axis=1), -np.inf)
@@ -161,6 +164,15 @@ class Jeffreys(Binomial):
                 starts[part, draw : draw + draws] = merged._levered_fits(points[part], problems[part], noise, fixed)
         return starts
 
+    def thinned(self, point: Floats, problem: int) -> "Jeffreys | None":
+        merged = self.merged
+        rows, weights = sample_rows(merged, point)
+        if len(rows) > THIN_SHARE * self.columns.shape[1]:
+            return None
+        successes, totals = (counts[problem % len(counts), rows] for counts in (merged.successes, merged.totals))
+        offset = None if merged.offset is None else merged.offset[rows]
+        return Sample(merged.columns[:, rows], (successes * weights)[None], (totals * weights)[None], offset)
+
     @cached_property
     def _remoteness(self) -> Floats:
         return remoteness(self.columns, typical_sizes(self.columns))
@@ -183,3 +195,13 @@ class Jeffreys(Binomial):
         fixed = constraint and constraint.take(owner)
         fits = climb(augmented, points[owner], np.arange(len(owner)), fixed, START_TOLERANCE, START_ROUNDS)
         return fits.points.reshape(len(points), count, -1)
+
+
+class Sample(Jeffreys):
+    """One problem on a sample of its rows, where a second kind of start can be afforded."""
+
+    def extra_starts(
+        self, points: Floats, problems: Ints, count: int, rng: np.random.Generator, constraint: Fixed | None
+    ) -> Floats:
+        levered = super().extra_starts(points, problems, count - count // 2, rng, constraint)
+        return np.hstack([levered, pulled_starts(self, points, count // 2, constraint)[None]])

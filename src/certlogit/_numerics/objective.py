@@ -49,3 +49,6 @@ class Searchable(Objective, Protocol):
         self, points: Floats, problems: Ints, count: int, rng: np.random.Generator, constraint: "Fixed | None"
     ) -> Floats:
         """B x count x d points from which rivals of `points` may be reached, whatever the order of the rows."""
+
+    def thinned(self, point: Floats, problem: int) -> "Searchable | None":
+        """One problem on far fewer rows, with maxima near the rivals of `point`. None if there is no such sample."""

@@ -10,7 +10,8 @@ from certlogit._base.errors import ConvergenceError
 from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.newton import Summit, climb, take
 from certlogit._numerics.objective import Objective
-from certlogit._numerics.search import Maxima, Peaks, maximise, search
+from certlogit._numerics.peaks import Peaks
+from certlogit._numerics.search import Maxima, maximise, search
 from certlogit._numerics.tolerances import VALUE_TOLERANCE
 
 LEVEL_ROUNDS = 25

@@ -11,12 +11,14 @@ from certlogit._base.progress import progress
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.newton import Summit, climb, take
 from certlogit._numerics.objective import SCREENED, Objective, Searchable
-from certlogit._numerics.tolerances import POINT_TOLERANCE, ROUGH_TOLERANCE, Tolerance
+from certlogit._numerics.peaks import Peaks, coincide, distinct_peaks
+from certlogit._numerics.tolerances import POINT_TOLERANCE, ROUGH_TOLERANCE, VALUE_TOLERANCE, Tolerance
 
 SEED = 1993
 RESCALINGS = np.array([2.0, 4.0, 8.0])
 ROUGH_ROUNDS = 80
-TIE = 1e-9
+ROUGH_CLOSENESS = 0.03
+GAIN = 1e-6  # by which a maximum must be higher to count as better
 
 # A search goes on in waves while it has made fewer starts than it owes.
 SMALLEST_WAVE = 3
@@ -30,16 +32,10 @@ MOST_STARTS = 1000
 ROUTINE_CELLS = 3e5  # starts x rows x columns that doubt alone can justify
 MOST_CELLS = 1e8
 
-
-class Peaks(NamedTuple):
-    """Local maxima of a batch, sorted by the member that they belong to, and within it from the highest down."""
-
-    owners: Ints
-    points: Floats
-    values: Floats
-
-    def take(self, which: Ints | Flags) -> "Peaks":
-        return Peaks(self.owners[which], self.points[which], self.values[which])
+MOST_SCOUTINGS = 5
+SCOUTING_PASSES = 4  # the starts on a sample may cost as much as this many on all rows
+MOST_SCOUTED = 8  # ends on a sample that become starts
+SAMPLING_ERROR = 2.0  # an end that is lower than the known maximum by more than this on a sample is dropped
 
 
 class Maxima(NamedTuple):
@@ -87,6 +83,11 @@ def search(
     found = found._replace(proved=doubt < 1)
     unsettled = (doubt > (SLIGHT_DOUBT if constraint else SCREENED)) | (~found.proved & (least_starts > 0))
     with progress("Searching for other maxima") as advance:
+        if not _affords_routine(rugged):
+            for member in np.flatnonzero(unsettled).tolist():
+                found = _scout(rugged, found, member, problems, constraint, tolerance)
+                advance(1)
+            unsettled &= found.starts < max(least_starts, 2)
         for wave in itertools.count():
             if not unsettled.any():
                 break
@@ -103,6 +104,44 @@ def search(
     return found
 
 
+def _affords_routine(objective: Searchable) -> bool:
+    return STARTS_PER_COLUMN * objective.dimension * objective.cells < ROUTINE_CELLS
+
+
+def _scout(
+    objective: Searchable, found: Maxima, member: int, problems: Ints, constraint: Fixed | None, tolerance: Tolerance
+) -> Maxima:
+    """Search a sample of long data, and climb on all of the data from the best ends, until that finds nothing new."""
+    active = np.array([member])
+    for wave in range(MOST_SCOUTINGS):
+        before, point = found, found.points[active]
+        if (thin := objective.thinned(point[0], problems[member])) is None:
+            break
+        affordable = max(ROUTINE_CELLS, SCOUTING_PASSES * objective.cells) / thin.cells
+        count = int(min(2 * STARTS_PER_COLUMN * thin.dimension, affordable)) * (1 if constraint else 2)
+        best, made, returned = _sample_peaks(thin, point, constraint and constraint.take(active), count, wave)
+        found = _explore(objective, before, active, best[None], problems, constraint, tolerance)
+        found.starts[member] = before.starts[member] + made
+        if found.values[member] <= before.values[member] + GAIN:
+            found.hits[member] = before.hits[member] + returned
+        if len(found.peaks.values) == len(before.peaks.values):
+            break
+    return found
+
+
+@np.errstate(invalid="ignore")
+def _sample_peaks(
+    thin: Searchable, point: Floats, constraint: Fixed | None, count: int, wave: int
+) -> tuple[Floats, int, int]:
+    """The best maxima of a sample, how many starts were made, and how many of them came back to `point`."""
+    starts = np.vstack([point, _draw_starts(thin, point, np.zeros(1, np.intp), constraint, count, wave)[0]])
+    each = np.zeros(len(starts), np.intp)
+    points, values, *_ = climb(thin, starts, each, constraint and constraint.take(each), VALUE_TOLERANCE, ROUGH_ROUNDS)
+    peaks = distinct_peaks(Peaks(each, points, values).take(values >= values[0] - SAMPLING_ERROR))
+    home = coincide(points[1:], values[1:], points[:1], values[:1], ROUGH_CLOSENESS)
+    return peaks.points[:MOST_SCOUTED], len(home), int(home.sum())
+
+
 def _wave_sizes(objective: Searchable, owed: Ints) -> Ints:
     """Whole multiples of the routine number, so that a batch has few different sizes."""
     routine = STARTS_PER_COLUMN * objective.dimension
@@ -113,7 +152,7 @@ def _wave_sizes(objective: Searchable, owed: Ints) -> Ints:
 def _starts_owed(objective: Searchable, found: Maxima, doubt: Floats, constrained: bool) -> Floats:
     """More where the proof is far off, and more again where starts end in different places."""
     routine = STARTS_PER_COLUMN * objective.dimension
-    owed = np.where((doubt > SERIOUS_DOUBT) & (routine * objective.cells < ROUTINE_CELLS), routine, 0)
+    owed = np.where((doubt > SERIOUS_DOUBT) & _affords_routine(objective), routine, 0)
     if constrained:  # its lower maxima are not listed, so not counted either
         owed = owed + routine * (found.hits < found.starts) + routine * (found.hits < found.starts / 4)
     else:
@@ -148,8 +187,8 @@ def _explore(
     owners = np.repeat(active, starts.shape[1])
     fixed = constraint and constraint.take(owners)
     ends = climb(objective, starts.reshape(len(owners), -1), problems[owners], fixed, ROUGH_TOLERANCE, ROUGH_ROUNDS)
-    home = _coincide(ends.points, ends.values, found.points[owners], found.values[owners], 0.03)
-    higher = ends.values > found.values[owners] + 1e-6
+    home = coincide(ends.points, ends.values, found.points[owners], found.values[owners], ROUGH_CLOSENESS)
+    higher = ends.values > found.values[owners] + GAIN
     new = higher if constraint else higher | (ends.converged & ~home)
     hits = found.hits + np.bincount(owners[home], minlength=len(problems))
     found = found._replace(starts=found.starts + np.bincount(owners, minlength=len(problems)), hits=hits)
@@ -162,28 +201,11 @@ def _explore(
     owners, ends = owners[ends.converged], take(ends, ends.converged)
     known = found.peaks
     points, values = np.vstack([known.points, ends.points]), np.append(known.values, ends.values)
-    peaks = _distinct(Peaks(np.append(known.owners, owners), points, values))
+    peaks = distinct_peaks(Peaks(np.append(known.owners, owners), points, values))
     best = np.searchsorted(peaks.owners, np.arange(len(problems)))
-    reached = np.bincount(owners[ends.values > peaks.values[best][owners] - 1e-6], minlength=len(problems))
-    hits = np.where(peaks.values[best] > found.values + 1e-6, reached, hits)
+    reached = np.bincount(owners[ends.values > peaks.values[best][owners] - GAIN], minlength=len(problems))
+    hits = np.where(peaks.values[best] > found.values + GAIN, reached, hits)
     return Maxima(peaks.points[best], peaks.values[best], found.proved, found.starts, hits, peaks)
-
-
-def _coincide(points: Floats, values: Floats, others: Floats, other_values: Floats, closeness: float) -> Flags:
-    distance = np.vecdot(points - others, points - others) / (4 + np.vecdot(others, others))
-    same: Flags = (distance < closeness**2) & (abs(values - other_values) < closeness**2)
-    return same
-
-
-def _distinct(peaks: Peaks) -> Peaks:
-    """One copy of each maximum. Exact ties, which symmetric data have, are broken by position."""
-    position = peaks.points @ np.sqrt(np.arange(2, 2 + peaks.points.shape[1]))
-    owners, points, values = peaks = peaks.take(np.lexsort((position, peaks.owners)))
-    repeats = (owners[1:] == owners[:-1]) & _coincide(points[1:], values[1:], points[:-1], values[:-1], 3e-3)
-    owners, _, values = peaks = peaks.take(np.append(True, ~repeats))
-    top = np.full(owners[-1] + 1, -np.inf)
-    np.maximum.at(top, owners, values)
-    return peaks.take(np.lexsort((np.maximum(top[owners] - values, TIE), owners)))
 
 
 def _retry_from_origin(

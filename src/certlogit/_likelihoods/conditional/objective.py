@@ -53,6 +53,9 @@ class ConditionalObjective:
     ) -> Floats:
         return extra_starts(self, points, problems, count, rng, constraint)
 
+    def thinned(self, point: Floats, problem: int) -> None:
+        """A row's part depends on the rest of its stratum, so no sample of rows can stand for the data."""
+
     def likelihood(self, points: Floats, problems: Ints) -> tuple[Floats, Floats, Floats]:
         """The log-likelihood, score and information, never penalized."""
         parts = [self._sums(self._kernels(points[part]), problems[part]) for part in self._parts(len(points))]
