@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from oracles import penalized, with_intercept
+from scipy.special import log_softmax
 from scipy.stats import chi2
 
 import certlogit as cl
@@ -11,10 +12,10 @@ from certlogit._likelihoods.jeffreys import Jeffreys
 DROP = chi2.ppf(0.95, 1) / 2
 
 
-def nearly_separated(seed):
+def long_design(seed, longest):
     """Thousands of rows, with skewed covariates and indicators of a dozen rows among the columns."""
     rng = np.random.default_rng([10, seed])
-    width, n = rng.integers(2, 7), int(np.exp(rng.uniform(np.log(3000), np.log(12000))))
+    width, n = rng.integers(2, 7), int(np.exp(rng.uniform(np.log(3000), np.log(longest))))
 
     def column():
         kinds = [
@@ -28,7 +29,17 @@ def nearly_separated(seed):
     X = np.column_stack([column() for _ in range(width)]).astype(float)
     eta = X @ (rng.normal(size=width) * rng.choice([1, 5]))
     eta -= np.quantile(eta, rng.choice([0.5, 0.9]))
-    return X, (eta > rng.logistic(size=n) * rng.choice([0, 0, 0.05, 1])).astype(float)
+    return rng, X, eta, (eta > rng.logistic(size=n) * rng.choice([0, 0, 0.05, 1])).astype(float)
+
+
+def nearly_separated(seed):
+    _, X, _, y = long_design(seed, 12000)
+    return X, y
+
+
+def holds(fit, point):
+    low, high = fit.conf_int().to_numpy().T
+    return (low < point).all() and (point < high).all()
 
 
 @pytest.mark.parametrize(
@@ -43,9 +54,7 @@ def test_the_intervals_hold_an_accepted_point_on_a_far_branch(seed, point):
     X, y = nearly_separated(seed)
     fit = cl.firth(X=X, y=y)
     assert penalized(np.array(point), with_intercept(X), y) > fit.penalized_llf - DROP
-    low, high = fit.conf_int().to_numpy().T
-    assert (low < point).all()
-    assert (point < high).all()
+    assert holds(fit, point)
 
 
 @pytest.mark.parametrize("shuffled", [False, True])
@@ -60,9 +69,32 @@ def test_the_estimate_is_the_highest_of_the_maxima_that_rare_indicators_make(shu
     assert shuffled or cl.verify(fit.certificate()).ok
 
 
-def test_starts_that_are_asked_for_are_made():
+def test_starts_that_are_asked_for_come_on_top_of_those_on_a_sample():
     X, y = nearly_separated(46)
-    assert cl.firth(X=X, y=y, starts=200).optimum.starts >= 200
+    assert cl.firth(X=X, y=y, starts=50).optimum.starts >= cl.firth(X=X, y=y).optimum.starts + 49
+
+
+def penalized_in_sets(beta, sets, cases):
+    """Firth's conditional objective with one case in each set. `sets` is sets x members x columns."""
+    log_chance = log_softmax(sets @ beta, axis=1)
+    chance = np.exp(log_chance)[..., None]
+    spread = ((sets - (chance * sets).sum(axis=1, keepdims=True)) * np.sqrt(chance)).reshape(-1, len(beta))
+    return log_chance[cases].sum() + np.linalg.slogdet(spread.T @ spread)[1] / 2
+
+
+@pytest.mark.parametrize(
+    ("seed", "point"),
+    [(16, [-140.7537, -132.9361, 22.68417, -16.37054, 24.75716]), (95, [181.0329, 135.5296, 749.7562, -155.9289])],
+)
+def test_the_intervals_of_many_matched_sets_hold_an_accepted_point_on_a_far_branch(seed, point):
+    rng, X, eta, _ = long_design(seed, 8000)
+    size = rng.choice([2, 4])
+    n = len(X) - len(X) % size
+    risk = (eta + rng.logistic(size=len(X)) * rng.choice([0, 0, 0.05, 1]))[:n].reshape(-1, size)
+    cases = risk == risk.max(axis=1, keepdims=True)
+    fit = cl.conditional(X=X[:n], y=cases.ravel(), strata=np.arange(n) // size, firth=True)
+    assert penalized_in_sets(np.array(point), X[:n].reshape(*cases.shape, -1), cases) > fit.penalized_llf - DROP
+    assert holds(fit, point)
 
 
 @pytest.mark.parametrize("seed", range(3))

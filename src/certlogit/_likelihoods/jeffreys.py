@@ -9,7 +9,7 @@ from certlogit._base.arrays import HALF, Floats, Ints, every, some
 from certlogit._likelihoods.binomial import Binomial, Trials
 from certlogit._likelihoods.indicators import Indicator, find_indicators, screen
 from certlogit._likelihoods.tangent_bound import Local, best_bound, holds_easily
-from certlogit._likelihoods.thinning import pulled_starts, sample_rows
+from certlogit._likelihoods.thinning import THIN_SHARE, pulled_starts, sample_rows
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import climb
@@ -25,7 +25,6 @@ DOUBTED_CELLS = 1 << 17
 SOUND_CONDITION = 1e9  # of the information; its log determinant is good to this times the rounding unit
 DRAWN_CELLS = 1 << 21
 START_ROUNDS = 60
-THIN_SHARE = 0.5  # of the rows; a larger sample saves too little
 # (focus, leverage, daring): rows are drawn with probability exp(-focus |x'b|) remoteness^daring, and get that leverage.
 # A small leverage reaches maxima far out, which constrained fits often have. No one recipe finds them all.
 RECIPES = np.array(
@@ -204,4 +203,7 @@ class Sample(Jeffreys):
         self, points: Floats, problems: Ints, count: int, rng: np.random.Generator, constraint: Fixed | None
     ) -> Floats:
         levered = super().extra_starts(points, problems, count - count // 2, rng, constraint)
-        return np.hstack([levered, pulled_starts(self, points, count // 2, constraint)[None]])
+        eta, information = self.linear_predictor(points)[0], self.information(points)
+        return np.hstack(
+            [levered, pulled_starts(self.columns.T, eta, points, information, count // 2, constraint)[None]]
+        )

@@ -1,5 +1,7 @@
 """A weighted sample of long data, which keeps the rows that can make a second maximum."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from certlogit._base.arrays import Floats, Ints
@@ -9,40 +11,45 @@ from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import step_metric
 
 ROWS_PER_LEVERAGE = 16
+THIN_SHARE = 0.5  # of the rows; a larger sample saves too little
 SHRINKAGE = 4.0  # from each multiple of the log odds to the next
 MOST_MULTIPLES = 8
 NEAR = 3.0  # log odds within which a row is at the boundary already
 
 
-def sample_rows(objective: Binomial, point: Floats) -> tuple[Ints, Floats]:
-    """The rows, and how many of its like each stands for.
+def chances(leverage: Callable[[float], Floats], eta: Floats) -> Floats:
+    """For each row or stratum to be in the sample. `leverage` gives theirs at a multiple of the log odds `eta`.
 
-    A row's chance follows its leverage with the log odds shrunk in steps towards zero. That finds the rows that are
-    next in line for leverage: those near the boundary, the remote ones, and all of a rare indicator's.
+    Shrinking these in steps towards zero finds the rows that are next in line for leverage: those near the boundary,
+    the remote ones, and all of a rare indicator's.
     """
+    multiples = SHRINKAGE ** -np.arange(MOST_MULTIPLES)
+    multiples = multiples[multiples * max(np.median(abs(eta)), 1.0) >= 1]
+    chance: Floats = np.minimum(ROWS_PER_LEVERAGE * sum(map(leverage, multiples), leverage(0)), 1)
+    return chance
+
+
+def sample_rows(objective: Binomial, point: Floats) -> tuple[Ints, Floats]:
+    """The rows, and how many of its like each stands for."""
     eta = objective.linear_predictor(point[None])
-    leverage = np.zeros(eta.shape[1])
-    for _ in range(MOST_MULTIPLES):
-        leverage += _leverage(objective, eta)
-        if np.median(abs(eta)) < SHRINKAGE:
-            break
-        eta = eta / SHRINKAGE
-    chance = np.minimum(ROWS_PER_LEVERAGE * (leverage + _leverage(objective, 0 * eta)), 1)
+    chance = chances(lambda multiple: _leverage(objective, multiple * eta), eta)
     rows = np.flatnonzero(np.diff(np.floor(np.cumsum(chance) + 0.5), prepend=0))
     return rows, 1 / chance[rows]
 
 
 @np.errstate(all="ignore")
-def pulled_starts(objective: Binomial, point: Floats, count: int, constraint: Fixed | None) -> Floats:
-    """Each start brings one far row to the boundary, by the move that is cheapest on the quadratic model.
+def pulled_starts(
+    x: Floats, eta: Floats, point: Floats, information: Floats, count: int, constraint: Fixed | None
+) -> Floats:
+    """Each start brings one far row of `x` to the boundary, by the move that is cheapest on the quadratic model.
 
     A few take the rows with most to add to the penalty. The others take ever dearer rows, at widening intervals.
     """
-    eta, inverse = objective.linear_predictor(point)[0], step_metric(objective.information(point))
-    paths = objective.columns.T @ inverse[0]
+    inverse = step_metric(information)
+    paths = x @ inverse[0]
     if constraint:
         paths = constraint.project(point + paths, inverse) - point
-    variance = np.vecdot(paths, objective.columns.T)
+    variance = np.vecdot(paths, x)
     variance[(abs(eta) < NEAR) | ~(variance > 0)] = np.nan  # which sorts last
     steps = np.arange(count - count // 6)
     ranks = np.maximum(steps, np.geomspace(1, len(eta) / 2, len(steps)).astype(np.intp) - 1) % len(eta)

@@ -87,11 +87,12 @@ def search(
             for member in np.flatnonzero(unsettled).tolist():
                 found = _scout(rugged, found, member, problems, constraint, tolerance)
                 advance(1)
-            unsettled &= found.starts < max(least_starts, 2)
+            unsettled &= (found.starts == 1) | (least_starts > 0)
+        asked = found.starts - 1 + least_starts  # those on a sample do not count
         for wave in itertools.count():
             if not unsettled.any():
                 break
-            owed = np.maximum(_starts_owed(rugged, found, doubt, bool(constraint)), least_starts) - found.starts
+            owed = np.maximum(_starts_owed(rugged, found, doubt, bool(constraint)), asked) - found.starts
             unsettled &= (owed > 0) | (wave == 0)
             # Members are grouped by the size of their wave, which must not depend on the batch, or an answer would.
             sizes = _wave_sizes(rugged, owed)

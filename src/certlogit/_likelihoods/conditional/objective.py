@@ -9,7 +9,7 @@ from certlogit._likelihoods.conditional.blocks import CELLS, flat, make_blocks, 
 from certlogit._likelihoods.conditional.bound import block_doubt
 from certlogit._likelihoods.conditional.fourier import Fourier
 from certlogit._likelihoods.conditional.softmax import Softmax
-from certlogit._likelihoods.conditional.starts import extra_starts
+from certlogit._likelihoods.conditional.starts import extra_starts, pulled_pairs, telling_rows
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert
 from certlogit._numerics.objective import Evaluation
@@ -53,8 +53,13 @@ class ConditionalObjective:
     ) -> Floats:
         return extra_starts(self, points, problems, count, rng, constraint)
 
-    def thinned(self, point: Floats, problem: int) -> None:
-        """A row's part depends on the rest of its stratum, so no sample of rows can stand for the data."""
+    def thinned(self, point: Floats, problem: int) -> "ConditionalObjective | None":
+        if (rows := telling_rows(self, point)) is None:
+            return None
+        strata = np.unique(self.strata[rows], return_inverse=True)[1]
+        offset = None if self.offset is None else self.offset[rows]
+        successes = self.successes[problem % len(self.successes), rows][None]
+        return Sample(self.x[rows], successes, self.totals[rows], strata, offset, self.penalized)
 
     def likelihood(self, points: Floats, problems: Ints) -> tuple[Floats, Floats, Floats]:
         """The log-likelihood, score and information, never penalized."""
@@ -126,6 +131,16 @@ class ConditionalObjective:
             gradient += np.matvec(flat(kernel.x), flat(kernel.trace_slopes(white, squares))) / 2
             doubt = np.maximum(doubt, block_doubt(kernel.block, white, squares, thorough))
         return value + log_det / 2, gradient, root @ root.mT, doubt
+
+
+class Sample(ConditionalObjective):
+    """One problem on a few of its strata, where a second kind of start can be afforded."""
+
+    def extra_starts(
+        self, points: Floats, problems: Ints, count: int, rng: np.random.Generator, constraint: Fixed | None = None
+    ) -> Floats:
+        anchored = super().extra_starts(points, problems, count - count // 2, rng, constraint)
+        return np.hstack([anchored, pulled_pairs(self, points, count // 2, constraint)[None]])
 
 
 def _turned(x: Floats, root: Floats) -> Floats:

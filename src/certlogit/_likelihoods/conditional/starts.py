@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from certlogit._base.arrays import Floats, Ints
+from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._likelihoods.thinning import THIN_SHARE, chances, pulled_starts
 from certlogit._numerics.constraints import Fixed
-from certlogit._numerics.matrices import invert
+from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import climb
 from certlogit._numerics.objective import Evaluation
 from certlogit._numerics.tolerances import START_TOLERANCE
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 ROUNDS = 25
 FAR_SHARE = 0.5
 PARTNERS = 4  # draws of a pair's second member, of which the first that differs is taken
+LEAST_CHANCE = 0.3  # of a stratum that is kept in a sample
+MOST_LEFT_OUT = 0.05  # of the leverage
 
 
 @dataclass
@@ -73,6 +76,36 @@ def extra_starts(
     held = constraint and constraint.take(owners)
     ends = climb(anchored, points[owners], np.arange(len(owners)), held, START_TOLERANCE, ROUNDS).points
     return ends.reshape(len(points), count, size)
+
+
+@np.errstate(all="ignore")
+def telling_rows(objective: "ConditionalObjective", point: Floats) -> Flags | None:
+    """Those of the few strata that hold nearly all of the information, and of the strata that are next in line.
+
+    None unless the data are so nearly separated: the kernels cannot weight a stratum to stand for others.
+    """
+    x, strata = objective.x, objective.strata
+
+    def leverage(multiple: float) -> Floats:
+        p = objective.merged_probabilities(multiple * point[None])[0]
+        weights = objective.totals * np.fmax(p * (1 - p), 1e-300)
+        means = np.array([np.bincount(strata, weights * column) for column in x.T]) / np.bincount(strata, weights)
+        spread = (x - means.T[strata]) * np.sqrt(weights)[:, None]
+        of_rows = np.vecdot(spread @ step_metric((spread.T @ spread)[None])[0], spread)
+        return np.asarray(np.bincount(strata, of_rows), float)
+
+    kept = chances(leverage, x @ point) >= LEAST_CHANCE
+    faithful = leverage(1)[~kept].sum() < MOST_LEFT_OUT * objective.dimension
+    return kept[strata] if faithful and 0 < kept[strata].mean() <= THIN_SHARE else None
+
+
+def pulled_pairs(objective: "ConditionalObjective", point: Floats, count: int, constraint: Fixed | None) -> Floats:
+    """Each start makes one row as likely as the least likely success of its stratum."""
+    x, strata = objective.x, objective.strata
+    eta = x @ point[0] if objective.offset is None else x @ point[0] + objective.offset
+    order = np.lexsort((eta, objective.successes[0] == 0, strata))
+    partner = order[np.searchsorted(strata[order], strata)]
+    return pulled_starts(x - x[partner], eta - eta[partner], point, objective.information(point), count, constraint)
 
 
 def _draw_pairs(objective: "ConditionalObjective", points: Floats, uniform: Floats) -> tuple[Ints, Ints]:
