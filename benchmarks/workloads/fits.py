@@ -19,7 +19,7 @@ ENDOMETRIAL = Path(__file__).parents[2] / "examples" / "endometrial.csv"
 SEEDS = range(201, 206)  # none was used in tuning
 TARGETS = [(100, 4, 1, 2), (1000, 5, 2, 5), (1000, 50, 2, 5), (200_000, 20, 2, 10)]
 SEARCHED = [(60, 4, "skewed"), (60, 4, "separated"), (1000, 5, "skewed"), (1000, 5, "quasi-separated")]
-SEARCHED += [(20_000, 10, "skewed"), (20_000, 10, "rare indicator"), (20_000, 10, "quasi-separated")]
+SEARCHED += [(20_000, 10, shape) for shape in ("skewed", "rare indicator", "quasi-separated", "separated")]
 
 
 def ours(everything, *arguments, **options):
