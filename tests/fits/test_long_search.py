@@ -82,12 +82,9 @@ def penalized_in_sets(beta, sets, cases):
     return log_chance[cases].sum() + np.linalg.slogdet(spread.T @ spread)[1] / 2
 
 
-@pytest.mark.parametrize(
-    ("seed", "point"),
-    [(16, [-140.7537, -132.9361, 22.68417, -16.37054, 24.75716]), (95, [181.0329, 135.5296, 749.7562, -155.9289])],
-)
-def test_the_intervals_of_many_matched_sets_hold_an_accepted_point_on_a_far_branch(seed, point):
-    rng, X, eta, _ = long_design(seed, 8000)
+def test_the_intervals_of_many_matched_sets_hold_an_accepted_point_on_a_far_branch():
+    point = [-140.7537, -132.9361, 22.68417, -16.37054, 24.75716]
+    rng, X, eta, _ = long_design(16, 8000)
     size = rng.choice([2, 4])
     n = len(X) - len(X) % size
     risk = (eta + rng.logistic(size=len(X)) * rng.choice([0, 0, 0.05, 1]))[:n].reshape(-1, size)

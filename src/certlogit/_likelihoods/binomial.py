@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from certlogit._base.arrays import ONE, Floats, Ints, some
 from certlogit._likelihoods.link import Link
-from certlogit._numerics.distinct import distinct_rows
+from certlogit._numerics.distinct import ordered_rows
 from certlogit._numerics.matrices import step_metric
 from certlogit._numerics.objective import Evaluation
 from certlogit._numerics.products import Block, Blocks
@@ -117,7 +117,7 @@ class Binomial:
     @cached_property
     def merged(self) -> Self:
         """The same objective on its distinct rows, in an order that does not depend on the data's."""
-        first, number = distinct_rows(self.columns if self.offset is None else [*self.columns, self.offset])
+        first, number = ordered_rows(self.columns if self.offset is None else np.vstack([self.columns, self.offset]))
         order = np.argsort(number)
         starts = np.searchsorted(number[order], np.arange(len(first)))
         successes, totals = (np.add.reduceat(counts[:, order], starts, 1) for counts in (self.successes, self.totals))

@@ -26,6 +26,15 @@ def distinct_rows(columns: Sequence[Floats] | Floats) -> tuple[Ints, Ints]:
     return first, number
 
 
+def ordered_rows(columns: Floats) -> tuple[Ints, Ints]:
+    """As `distinct_rows`, for columns of like size, in an order that rounding in their scales does not change."""
+    first, number = distinct_rows(columns)
+    if len(first) <= MOST_SORTED:
+        return first, number
+    order = np.argsort((np.cos(np.arange(len(columns))) @ columns)[first])
+    return first[order], np.argsort(order)[number]
+
+
 def share_distinct(columns: Floats) -> float:
     """Roughly what share of the rows would be left without their repeats."""
     key = np.sort(_hash_rows(columns))

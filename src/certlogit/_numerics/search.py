@@ -33,6 +33,7 @@ ROUTINE_CELLS = 3e5  # starts x rows x columns that doubt alone can justify
 MOST_CELLS = 1e8
 
 MOST_SCOUTINGS = 5
+SAMPLE_RESCALINGS = np.array([0.2, 0.5, 1.5, 2.5, 4, 8, 16])
 SCOUTING_PASSES = 4  # the starts on a sample may cost as much as this many on all rows
 MOST_SCOUTED = 8  # ends on a sample that become starts
 SAMPLING_ERROR = 2.0  # an end that is lower than the known maximum by more than this on a sample is dropped
@@ -136,6 +137,9 @@ def _sample_peaks(
 ) -> tuple[Floats, int, int]:
     """The best maxima of a sample, how many starts were made, and how many of them came back to `point`."""
     starts = np.vstack([point, _draw_starts(thin, point, np.zeros(1, np.intp), constraint, count, wave)[0]])
+    if constraint:  # projecting by the curvature undoes a rescaling, along which separated data are flat
+        across = constraint.project(point * SAMPLE_RESCALINGS[:, None], np.eye(thin.dimension)[None])
+        starts = np.vstack([starts, across])
     each = np.zeros(len(starts), np.intp)
     points, values, *_ = climb(thin, starts, each, constraint and constraint.take(each), VALUE_TOLERANCE, ROUGH_ROUNDS)
     peaks = distinct_peaks(Peaks(each, points, values).take(values >= values[0] - SAMPLING_ERROR))
