@@ -9,7 +9,7 @@ from certlogit._base.arrays import HALF, Floats, Ints, every, some
 from certlogit._likelihoods.binomial import Binomial, Trials
 from certlogit._likelihoods.indicators import Indicator, find_indicators, screen
 from certlogit._likelihoods.tangent_bound import Local, best_bound, holds_easily
-from certlogit._likelihoods.thinning import THIN_SHARE, pulled_starts, sample_rows
+from certlogit._likelihoods.thinning import THIN_SHARE, pull_rows, sample_rows
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import climb
@@ -170,7 +170,11 @@ class Jeffreys(Binomial):
             return None
         successes, totals = (counts[problem % len(counts), rows] for counts in (merged.successes, merged.totals))
         offset = None if merged.offset is None else merged.offset[rows]
-        return Sample(merged.columns[:, rows], (successes * weights)[None], (totals * weights)[None], offset)
+        return Jeffreys(merged.columns[:, rows], (successes * weights)[None], (totals * weights)[None], offset)
+
+    def pulled_starts(self, point: Floats, count: int, constraint: Fixed | None) -> Floats:
+        eta = self.linear_predictor(point)[0]
+        return pull_rows(self.columns.T, eta, point, self.information(point), count, constraint)
 
     @cached_property
     def _remoteness(self) -> Floats:
@@ -194,16 +198,3 @@ class Jeffreys(Binomial):
         fixed = constraint and constraint.take(owner)
         fits = climb(augmented, points[owner], np.arange(len(owner)), fixed, START_TOLERANCE, START_ROUNDS)
         return fits.points.reshape(len(points), count, -1)
-
-
-class Sample(Jeffreys):
-    """One problem on a sample of its rows, where a second kind of start can be afforded."""
-
-    def extra_starts(
-        self, points: Floats, problems: Ints, count: int, rng: np.random.Generator, constraint: Fixed | None
-    ) -> Floats:
-        levered = super().extra_starts(points, problems, count - count // 2, rng, constraint)
-        eta, information = self.linear_predictor(points)[0], self.information(points)
-        return np.hstack(
-            [levered, pulled_starts(self.columns.T, eta, points, information, count // 2, constraint)[None]]
-        )

@@ -38,7 +38,7 @@ def sample_rows(objective: Binomial, point: Floats) -> tuple[Ints, Floats]:
 
 
 @np.errstate(all="ignore")
-def pulled_starts(
+def pull_rows(
     x: Floats, eta: Floats, point: Floats, information: Floats, count: int, constraint: Fixed | None
 ) -> Floats:
     """Each start brings one far row of `x` to the boundary, by the move that is cheapest on the quadratic model.

@@ -35,7 +35,7 @@ def ordered_rows(columns: Floats) -> tuple[Ints, Ints]:
     return first[order], np.argsort(order)[number]
 
 
-def share_distinct(columns: Floats) -> float:
+def share_distinct(columns: Sequence[Floats] | Floats) -> float:
     """Roughly what share of the rows would be left without their repeats."""
     key = np.sort(_hash_rows(columns))
     return (np.count_nonzero(key[1:] != key[:-1]) + 1) / len(key)

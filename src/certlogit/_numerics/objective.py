@@ -52,3 +52,6 @@ class Searchable(Objective, Protocol):
 
     def thinned(self, point: Floats, problem: int) -> "Searchable | None":
         """One problem on far fewer rows, with maxima near the rivals of `point`. None if there is no such sample."""
+
+    def pulled_starts(self, point: Floats, count: int, constraint: "Fixed | None") -> Floats:
+        """`count` starts near `point`, which is 1 x d, that each bring one far row of problem 0 to the boundary."""

@@ -100,7 +100,8 @@ def search(
             for size in np.unique(sizes[unsettled]).tolist():
                 active = np.flatnonzero(unsettled & (sizes == size))
                 fixed = constraint and constraint.take(active)
-                starts = _draw_starts(rugged, found.points[active], problems[active], fixed, size, wave)
+                points, own = found.points[active], problems[active]
+                starts = _onto(fixed, _draw_starts(rugged, points, own, fixed, size, wave), rugged, points, own)
                 found = _explore(rugged, found, active, starts, problems, constraint, tolerance)
                 advance(1)
     return found
@@ -136,7 +137,9 @@ def _sample_peaks(
     thin: Searchable, point: Floats, constraint: Fixed | None, count: int, wave: int
 ) -> tuple[Floats, int, int]:
     """The best maxima of a sample, how many starts were made, and how many of them came back to `point`."""
-    starts = np.vstack([point, _draw_starts(thin, point, np.zeros(1, np.intp), constraint, count, wave)[0]])
+    only, pulled = np.zeros(1, np.intp), thin.pulled_starts(point, count // 2, constraint)
+    drawn = np.hstack([_draw_starts(thin, point, only, constraint, count - len(pulled), wave), pulled[None]])
+    starts = np.vstack([point, _onto(constraint, drawn, thin, point, only)[0]])
     if constraint:  # projecting by the curvature undoes a rescaling, along which separated data are flat
         across = constraint.project(point * SAMPLE_RESCALINGS[:, None], np.eye(thin.dimension)[None])
         starts = np.vstack([starts, across])
@@ -172,6 +175,11 @@ def _draw_starts(
     starts = objective.extra_starts(points, problems, count, np.random.default_rng([SEED, wave]), constraint)
     if wave == 0:
         starts = np.concatenate([points[:, None] * RESCALINGS[:, None], starts], axis=1)
+    return starts
+
+
+def _onto(constraint: Fixed | None, starts: Floats, objective: Objective, points: Floats, problems: Ints) -> Floats:
+    """Each member's starts, moved onto its constraint by the curvature at its point."""
     if constraint:
         with np.errstate(all="ignore"):
             inverse = objective.evaluate(points, problems).inverse

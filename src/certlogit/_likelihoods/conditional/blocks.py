@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 from certlogit._base.arrays import Flags, Floats, Ints
-from certlogit._numerics.distinct import distinct_rows
+from certlogit._numerics.distinct import distinct_rows, share_distinct
 
 CELLS = 8192  # rows in a block; its covariates and a few temporaries then stay in the second-level cache
 FREE_PADDING = 256  # so many empty cells cost less than the calls that one more block needs
@@ -58,7 +58,7 @@ def merge_repeats(
     widths = np.bincount(strata, minlength=1)
     columns = [*x.T, *([] if offset is None else [offset]), strata.astype(float)]
     sample = np.flatnonzero(strata == widths.argmax())[:SAMPLE]
-    if len(sample) < LEAST_MERGED or 2 * len(distinct_rows([column[sample] for column in columns])[0]) > len(sample):
+    if len(sample) < LEAST_MERGED or share_distinct([column[sample] for column in columns]) > 0.5:
         return (x, successes, totals, strata, offset), slice(None)
     first, number = distinct_rows(columns)
     order = np.argsort(number)

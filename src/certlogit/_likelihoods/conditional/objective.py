@@ -59,7 +59,10 @@ class ConditionalObjective:
         strata = np.unique(self.strata[rows], return_inverse=True)[1]
         offset = None if self.offset is None else self.offset[rows]
         successes = self.successes[problem % len(self.successes), rows][None]
-        return Sample(self.x[rows], successes, self.totals[rows], strata, offset, self.penalized)
+        return ConditionalObjective(self.x[rows], successes, self.totals[rows], strata, offset, self.penalized)
+
+    def pulled_starts(self, point: Floats, count: int, constraint: Fixed | None) -> Floats:
+        return pulled_pairs(self, point, count, constraint)
 
     def likelihood(self, points: Floats, problems: Ints) -> tuple[Floats, Floats, Floats]:
         """The log-likelihood, score and information, never penalized."""
@@ -131,16 +134,6 @@ class ConditionalObjective:
             gradient += np.matvec(flat(kernel.x), flat(kernel.trace_slopes(white, squares))) / 2
             doubt = np.maximum(doubt, block_doubt(kernel.block, white, squares, thorough))
         return value + log_det / 2, gradient, root @ root.mT, doubt
-
-
-class Sample(ConditionalObjective):
-    """One problem on a few of its strata, where a second kind of start can be afforded."""
-
-    def extra_starts(
-        self, points: Floats, problems: Ints, count: int, rng: np.random.Generator, constraint: Fixed | None = None
-    ) -> Floats:
-        anchored = super().extra_starts(points, problems, count - count // 2, rng, constraint)
-        return np.hstack([anchored, pulled_pairs(self, points, count // 2, constraint)[None]])
 
 
 def _turned(x: Floats, root: Floats) -> Floats:

@@ -6,12 +6,13 @@ which pairs those are. So draw d pairs of members, solve the concave problem wit
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from certlogit._base.arrays import Flags, Floats, Ints
-from certlogit._likelihoods.thinning import THIN_SHARE, chances, pulled_starts
+from certlogit._likelihoods.thinning import THIN_SHARE, chances, pull_rows
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import climb
@@ -86,6 +87,7 @@ def telling_rows(objective: "ConditionalObjective", point: Floats) -> Flags | No
     """
     x, strata = objective.x, objective.strata
 
+    @cache
     def leverage(multiple: float) -> Floats:
         p = objective.merged_probabilities(multiple * point[None])[0]
         weights = objective.totals * np.fmax(p * (1 - p), 1e-300)
@@ -95,7 +97,7 @@ def telling_rows(objective: "ConditionalObjective", point: Floats) -> Flags | No
         return np.asarray(np.bincount(strata, of_rows), float)
 
     kept = chances(leverage, x @ point) >= LEAST_CHANCE
-    faithful = leverage(1)[~kept].sum() < MOST_LEFT_OUT * objective.dimension
+    faithful = leverage(1.0)[~kept].sum() < MOST_LEFT_OUT * objective.dimension
     return kept[strata] if faithful and 0 < kept[strata].mean() <= THIN_SHARE else None
 
 
@@ -105,7 +107,7 @@ def pulled_pairs(objective: "ConditionalObjective", point: Floats, count: int, c
     eta = x @ point[0] if objective.offset is None else x @ point[0] + objective.offset
     order = np.lexsort((eta, objective.successes[0] == 0, strata))
     partner = order[np.searchsorted(strata[order], strata)]
-    return pulled_starts(x - x[partner], eta - eta[partner], point, objective.information(point), count, constraint)
+    return pull_rows(x - x[partner], eta - eta[partner], point, objective.information(point), count, constraint)
 
 
 def _draw_pairs(objective: "ConditionalObjective", points: Floats, uniform: Floats) -> tuple[Ints, Ints]:
