@@ -66,6 +66,11 @@ class Table:
         """The numbers behind a column's value labels, where it came from a file that has them."""
         return dict(self._from_reader("certlogit_codes").get(name, {}))
 
+    @property
+    def row_numbers(self) -> tuple[str, ...]:
+        """The columns that had no name in their file and only label its rows."""
+        return tuple(name for name in self._from_reader("certlogit_row_numbers") if name in self.names)
+
     def notes(self) -> list[str]:
         """What the reader had to say of the file, and of the columns used so far."""
         if not (notes := self._from_reader("certlogit_notes")):
