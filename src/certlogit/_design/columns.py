@@ -29,11 +29,12 @@ class Column(NamedTuple):
     missing: Flags | None = None
     kind: Literal["number", "text", "category", "date"] = "number"  # a category's levels were declared, in order
     levels: tuple[Any, ...] = ()
+    codes: Mapping[Any, float] | None = None  # by label, where a file has value labels
 
     def take(self, rows: Ints) -> "Column":
         """The given rows, in ascending order, which must hold no missing value."""
         values = self.values if len(rows) == len(self.values) else self.values[rows]
-        return Column(self.name, values, None, self.kind, self.levels)
+        return Column(self.name, values, None, self.kind, self.levels, self.codes)
 
     def floats(self) -> Floats:
         return self.values.astype(np.float64, copy=False)

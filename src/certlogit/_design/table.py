@@ -55,7 +55,7 @@ class Table:
             if self._repeats[name] > 1:
                 raise InputError(f"The data have {self._repeats[name]} columns named {name!r}. Rename all but one.")
             key = self._by_spelling[name if name in self._by_spelling else _normal(name)]
-            self._converted[name] = self.adopt(name, self._data[key])
+            self._converted[name] = self.adopt(name, self._data[key])._replace(codes=self.codes(name) or None)
         return self._converted[name]
 
     def argument(self, argument: str, given: Any) -> Column:
@@ -70,6 +70,10 @@ class Table:
     def row_numbers(self) -> tuple[str, ...]:
         """The columns that had no name in their file and only label its rows."""
         return tuple(name for name in self._from_reader("certlogit_row_numbers") if name in self.names)
+
+    def nameless(self) -> list[str]:
+        """The names that the reader made up for columns that had none."""
+        return list(self._from_reader("certlogit_nameless"))
 
     def notes(self) -> list[str]:
         """What the reader had to say of the file, and of the columns used so far."""
