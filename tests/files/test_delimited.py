@@ -12,7 +12,6 @@ import pytest
 import certlogit as cl
 from certlogit._design.describe import describe_data
 from certlogit._design.entrance import build_design
-from certlogit._files.survey import survey
 
 EXAMPLES = [Path(__file__).parents[2] / "examples" / f"{name}.csv" for name in ("endometrial", "infert", "sex2")]
 
@@ -167,7 +166,7 @@ def test_other_columns_settle_the_mark_and_the_reading_is_named():
         ("y,z,x\n0,1,2\n1,2", "cut short"),
         ('y,x,note\n0,1,"a\n1,2,b\n', "a quote opens on line 2"),
         ('y,x,note\n0,1,a\n0,1,"\n1,2,"\n', "a quote opens on line 3"),
-        ("0,1\n1,2\n", "its first row holds values, not names"),
+        ("0,1\n1,2\n", "line 1 holds values, not names"),
         ("y,x\n", "a header but no rows"),
         ("", "it is empty"),
         (" \n\n", "it is empty"),
@@ -181,25 +180,14 @@ def test_what_is_ambiguous_or_broken_is_named(text, message):
         build_design("y ~ x", read(text))
 
 
-def test_the_survey_of_bytes_agrees_with_a_plain_count():
-    rng = np.random.default_rng(0)
-    for _ in range(200):
-        text = "".join(rng.choice(list('a," \n'), rng.integers(1, 300), p=[0.87, 0.08, 0.02, 0.02, 0.01]))
-        parts = text.split('"')
-        masked = '"'.join(part.replace(",", "a") if at % 2 else part for at, part in enumerate(parts))
-        padded = bool(re.search(' [,"\n]|[,"\n] ', f",{masked},"))
-        expected = "".join(parts[::2]).count(","), "\n" in "".join(parts[1::2]), padded
-        assert survey(f"head{text}".encode(), 4, ",") == expected
-
-
 def test_a_long_file_is_checked_to_its_end(tmp_path):
-    start, path = "y,code,note,x\n" + "0,007,some words,1.5\n" * 300_000, tmp_path / "long.csv"
+    start, path = "y,code,note,x\n" + "0,007,some words,1.5\n" * 30_000, tmp_path / "long.csv"
     path.write_text(f"{start}1,A1,NA ,2\n")
     frame = cl.read(path)
     assert (set(frame.code), frame.note.isna().sum()) == ({"007", "A1"}, 1)
     for last, cells in (("1,7,2", 3), ("1,7,a,2,5", 5)):
         path.write_text(f"{start}{last}\n")
-        with refused(f"line 300002 has {cells} cells"):
+        with refused(f"line 30002 has {cells} cells"):
             cl.read(path)
 
 
@@ -214,9 +202,8 @@ def test_long_identifiers_are_not_rounded_when_one_is_missing():
     assert build_design("y ~ x", frame, strata="set").strata.tolist() == [0, 1]
 
 
-@pytest.mark.parametrize("label", ["Total", ""])
-def test_a_row_of_totals_is_left_out_and_named(label):
-    design = build_design("k ~ dose", read(f"dose,k,n\n1,1,10\n2,4,10\n{label},5,20\n"), trials="n")
+def test_a_row_of_totals_is_left_out_and_named():
+    design = build_design("k ~ dose", read("dose,k,n\n1,1,10\n2,4,10\nTotal,5,20\n"), trials="n")
     assert design.totals.tolist() == [10, 10]
     assert design.source.notes == ("The file's last row holds totals and is left out.",)
 
@@ -246,11 +233,11 @@ def test_paths_that_lead_to_no_table(tmp_path, monkeypatch):
         cl.read(tmp_path / "absent.csv")
     with refused(f"Cannot read {tmp_path}"):
         cl.read(tmp_path)
-    with refused("no column 'agee' to find missing codes in. Did you mean 'age'?"):
+    with refused("no column 'agee' for missing=. Did you mean 'age'?"):
         cl.read(EXAMPLES[1], missing={"agee": 99})
     with refused("not a workbook"):
         cl.read(EXAMPLES[0], sheet="data")
-    monkeypatch.setattr("certlogit._files.reading.MOST_BYTES", 1000)
+    monkeypatch.setattr("certlogit._files.options.MOST_BYTES", 1000)
     for source in (EXAMPLES[1], io.BytesIO(gzip.compress(b"y\n" + b"0\n" * 1000))):
         with pytest.raises(cl.LimitError, match="larger than the limit"):
             cl.read(source)

@@ -210,3 +210,20 @@ def test_a_killed_command_resumes(tmp_path, monkeypatch, capsys):
     result = pd.read_csv("out.csv")
     assert result["predictor"].tolist() == [f"rs{k}" for k in range(6400)]
     np.testing.assert_allclose(result["estimate"], np.tile(result["estimate"][:80], 80), atol=1e-6)
+
+
+class Fatal:
+    """Ends the process that unpickles it."""
+
+    def __reduce__(self):
+        return os._exit, (1,)
+
+
+def test_a_killed_worker_says_how_to_resume(tmp_path, monkeypatch):
+    monkeypatch.setattr("certlogit._scan.plan.WIDEST", 16)
+    options = {"predictors": CALLS, "output": tmp_path / "out.csv"}
+    with monkeypatch.context() as patch:
+        patch.setattr("certlogit._scan.workers._Block", lambda piece: Fatal())
+        with pytest.raises(cl.InputError, match="run the same scan again to resume"):
+            cl.scan("y ~ age", DATA, n_jobs=2, **options)
+    assert len(cl.scan("y ~ age", DATA, **options)) == CALLS.shape[1]

@@ -48,6 +48,7 @@ def _typed_tables(words: list[str]) -> list[list[list[float]]]:
 
 def _file_tables(data: "pd.DataFrame", strata: list[str]) -> Any:
     """A dict of tables by label, or one labelled table."""
+    from certlogit._design.columns import cells_of, plain
     from certlogit._design.table import Table
     from certlogit._exact.table_scan import cell_columns, four_columns
 
@@ -63,8 +64,8 @@ def _file_tables(data: "pd.DataFrame", strata: list[str]) -> Any:
             "a formula, such as 'y ~ exposed'. For counts name the columns a, b, c and d, with a row for each table."
         )
     tables, others = four_columns(data).reshape(-1, 2, 2), data.drop(columns=cell_columns(list(data)))
-    columns = [Table(data).column(name).name for name in strata] or list(others)[:1]
-    labels = [", ".join(map(str, row)) for row in data[columns].itertuples(index=False)]
+    columns = [cells_of(Table(data).identifier(name)) for name in strata or list(others)[:1]]
+    labels = [", ".join(str(plain(cell)) for cell in row) for row in zip(*columns, strict=True)]
     if columns and len(set(labels)) == len(tables):
         return dict(zip(labels, tables, strict=True))
     if strata:

@@ -42,6 +42,7 @@ Interval = Annotated[
 ]
 
 
+@o.reads_file
 def coverage(
     source: Source,
     model: Kind = None,
@@ -63,10 +64,8 @@ def coverage(
     style: o.Format = o.Style.TABLE,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """How often the intervals hold the truth, for this design."""
     typed = are_counts(source)
@@ -76,7 +75,6 @@ def coverage(
     options |= model_options(firth=firth and not plain_firth, terms=terms)
     model = _chosen(model, typed or len(source) == 1, options)
     truths = _truths(truth or [], model == Model.ODDS_RATIO)
-    reading: dict[str, Any] = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "missing": missing}
     arguments = counts_or_rows(source, options, reading)
     result = getattr(certlogit, model.name.lower())(*arguments, **options)
     plan: dict[str, Any] = {"exact": exact, "simulations": simulations, "seed": seed}

@@ -1,7 +1,7 @@
 """The commands for exact inference."""
 
 import re
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -24,6 +24,7 @@ Alternative = Annotated[str, Option(metavar="SIDE", help="two-sided, less or gre
 Null = Annotated[float, Option(metavar="RATIO", help="The odds ratio to test.")]
 
 
+@o.reads_file
 def odds_ratio(
     source: Source,
     strata: o.Strata = None,
@@ -38,10 +39,8 @@ def odds_ratio(
     style: o.Format = o.Style.TABLE,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """The exact odds ratio of one table, or the common one of several.
 
@@ -52,11 +51,11 @@ def odds_ratio(
         raise InputError(f"There is no option {unknown[0]}. See certlogit odds-ratio --help.")
     output = Output([] if are_counts(source) else source[:1], style, alpha, method, certificate, report)
     options = model_options(reference, event=event, trials=trials, weights=weights, strata=strata)
-    reading: dict[str, Any] = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "missing": missing}
     arguments = counts_or_rows(source, options, reading)
     output.show(certlogit.odds_ratio(*arguments, method=method, alternative=alternative, null=null, **options))
 
 
+@o.reads_file
 def scan_tables(
     file: o.File,
     alpha: o.Alpha = 0.05,
@@ -64,22 +63,21 @@ def scan_tables(
     alternative: Alternative = "two-sided",
     null: Null = 1.0,
     style: o.Format = o.Style.TABLE,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """An exact odds ratio for each row of a file with the counts a, b, c and d. Other columns are kept."""
     from certlogit._exact.table_scan import cell_columns
 
     output = Output([file], style, alpha)
-    data = load(file, "", list("abcd"), sheet=sheet, decimal=decimal, encoding=encoding, missing=missing)
+    data = load(file, "", list("abcd"), **reading)
     data = data.set_axis(range(1, len(data) + 1))
     answers = certlogit.scan_tables(data, alpha=alpha, method=method, alternative=alternative, null=null)
     others = data.drop(columns=cell_columns(list(data)))
     output.show_frame(others.rename(columns={name: f"{name} (given)" for name in answers}).join(answers))
 
 
+@o.reads_file
 def exact(
     file: o.File,
     formula: o.Formula,
@@ -98,15 +96,12 @@ def exact(
     style: o.Format = o.Style.TABLE,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """Exact logistic regression, for small data with few distinct covariate values."""
     output = Output([file], style, alpha, method, certificate, report)
     options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
-    reading: dict[str, Any] = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "missing": missing}
     data = load(file, formula, trials, weights, offset, strata, **reading)
     options |= {"joint": joint, "method": method, "alternative": alternative, "memory": memory}
     output.show(certlogit.exact(formula, data, terms=terms or None, **options))

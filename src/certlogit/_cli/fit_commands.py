@@ -11,6 +11,7 @@ from certlogit._cli.inputs import load, model_options
 from certlogit._cli.output import Output
 
 
+@o.reads_file
 def separation(
     file: o.File,
     formula: o.Formula,
@@ -23,20 +24,17 @@ def separation(
     style: o.Format = o.Style.TABLE,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """Does the maximum likelihood estimate exist?"""
     output = Output([file], style, certificate=certificate, report=report)
     options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
-    data = load(
-        file, formula, trials, weights, offset, strata, sheet=sheet, decimal=decimal, encoding=encoding, missing=missing
-    )
+    data = load(file, formula, trials, weights, offset, strata, **reading)
     output.show(certlogit.separation(formula, data, **options))
 
 
+@o.reads_file
 def logit(
     file: o.File,
     formula: o.Formula,
@@ -50,20 +48,17 @@ def logit(
     style: o.Format = o.Style.TABLE,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """Maximum likelihood, with infinite estimates shown as such."""
     output = Output([file], style, alpha, method, certificate, report)
     options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset)
-    data = load(
-        file, formula, trials, weights, offset, sheet=sheet, decimal=decimal, encoding=encoding, missing=missing
-    )
+    data = load(file, formula, trials, weights, offset, **reading)
     output.show(certlogit.logit(formula, data, **options))
 
 
+@o.reads_file
 def firth(
     file: o.File,
     formula: o.Formula,
@@ -79,23 +74,20 @@ def firth(
     style: o.Format = o.Style.TABLE,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """Firth's penalized likelihood, finite also under separation."""
     if flic and flac:
         raise InputError("--flic and --flac are two different corrections. Choose one.")
     output = Output([file], style, alpha, method, certificate, report)
     options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset)
-    data = load(
-        file, formula, trials, weights, offset, sheet=sheet, decimal=decimal, encoding=encoding, missing=missing
-    )
+    data = load(file, formula, trials, weights, offset, **reading)
     fit = certlogit.firth(formula, data, **options)
     output.show(fit.flic() if flic else fit.flac() if flac else fit)
 
 
+@o.reads_file
 def conditional(
     file: o.File,
     formula: o.Formula,
@@ -111,15 +103,11 @@ def conditional(
     style: o.Format = o.Style.TABLE,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """Conditional logistic regression for matched sets."""
     output = Output([file], style, alpha, method, certificate, report)
     options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
-    data = load(
-        file, formula, trials, weights, offset, strata, sheet=sheet, decimal=decimal, encoding=encoding, missing=missing
-    )
+    data = load(file, formula, trials, weights, offset, strata, **reading)
     output.show(certlogit.conditional(formula, data, firth=firth, **options))

@@ -1,5 +1,6 @@
 """From what was typed to the arguments of a function."""
 
+import csv
 from typing import TYPE_CHECKING, Any
 
 from certlogit._base.errors import InputError
@@ -7,26 +8,31 @@ from certlogit._base.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from certlogit._files.options import Options
 
-def load(
-    file: str,
-    formula: str = "",
-    *columns: str | list[str] | None,
-    sheet: str | None = None,
-    decimal: str | None = None,
-    encoding: str | None = None,
-    missing: list[str] | None = None,
-) -> "pd.DataFrame":
-    """Read a file, in which the header is the row with the names that the formula and the options use."""
+
+def load(file: str, formula: str = "", *columns: str | list[str] | None, **reading: Any) -> "pd.DataFrame":
+    from certlogit._files.reading import read_with
+
+    data = read_with(file, options := reading_options(formula, *columns, **reading))
+    options.check_used()
+    return data
+
+
+def reading_options(formula: str, *columns: str | list[str] | None, **reading: Any) -> "Options":
+    """The header is the row with the names that the formula and the options use."""
     from certlogit._design.formula import mentioned_names
-    from certlogit._files.reading import read
+    from certlogit._files.options import Options
 
     named = [name for given in columns if given for name in ([given] if isinstance(given, str) else given)]
-    expect = [*mentioned_names(formula), *named]
-    codes: dict[str, list[str]] = {}
-    for name, _, code in (item.rpartition("=") for item in missing or ()):
-        codes.setdefault(name.strip(), []).append(code)
-    return read(file, expect=expect, sheet=sheet, decimal=decimal, encoding=encoding, missing=codes)
+    for option in ("missing", "keep"):
+        given, reading[option] = reading.get(option), {}
+        for name, _, code in (item.rpartition("=") for item in given or ()):
+            reading[option].setdefault(name.strip(), []).append(code)
+    names = None if reading.get("names") is None else next(csv.reader([reading["names"]]), [])
+    labels = not reading.pop("no_labels", False)
+    reading |= {"expect": [*mentioned_names(formula), *named], "names": names, "labels": labels}
+    return Options(**reading)
 
 
 def model_options(reference: list[str] | None = None, **options: Any) -> dict[str, Any]:

@@ -1,8 +1,11 @@
 """Arguments and options that several commands share."""
 
+import inspect
+from collections.abc import Callable
 from enum import StrEnum
+from functools import wraps
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -14,7 +17,7 @@ class Style(StrEnum):
 
 
 File = Annotated[
-    str, Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet, Stata, SAS or SPSS; - for standard input.")
+    str, Argument(metavar="FILE", help="CSV, TSV, Excel, Parquet, Stata, SAS, SPSS or R; - for standard input.")
 ]
 Formula = Annotated[str, Argument(metavar="FORMULA", help='The model, in quotes: "died ~ age + arm".')]
 
@@ -35,3 +38,34 @@ Method = Annotated[str | None, Option(metavar="NAME", help="Intervals and tests:
 Format = Annotated[Style, Option("--format", case_sensitive=False, help="What to print.")]
 Certificate = Annotated[Path | None, Option(metavar="FILE.json", help="Write the certificate here.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report here.")]
+
+Reading = dict[str, Any]
+_CODE = "[COLUMN=]CODE"
+_READING: dict[str, Any] = {
+    "sheet": Sheet,
+    "header": Annotated[int | None, Option(metavar="LINE", help="The header's line, counted from 1.")],
+    "names": Annotated[str | None, Option(metavar="A,B,...", help="The columns of a file without a header.")],
+    "rows": Annotated[int | None, Option(metavar="COUNT", help="Read so many rows of data, and no more.")],
+    "separator": Annotated[str | None, Option(metavar="MARK", help="What separates the cells, such as ; or tab.")],
+    "decimal": Decimal,
+    "encoding": Encoding,
+    "missing": Missing,
+    "keep": Annotated[list[str] | None, Option(metavar=_CODE, help="A missing code that is a value: region=NA.")],
+    "text": Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep this column as it was typed.")],
+    "no_labels": Annotated[bool | None, Option("--no-labels", help="Read labelled columns as their codes.")],
+}
+
+
+def reads_file(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command every option for reading a file. It receives them as its last parameter, `reading`."""
+
+    @wraps(command)
+    def with_options(**given: Any) -> None:
+        reading = {name: given.pop(name) for name in _READING}
+        command(**given, reading=reading)
+
+    *own, last = inspect.signature(command).parameters.values()
+    own += [last.replace(name=name, default=None, annotation=kind) for name, kind in _READING.items()]
+    with_options.__dict__["__signature__"] = inspect.Signature(own)
+    with_options.__annotations__ = {parameter.name: parameter.annotation for parameter in own}
+    return with_options

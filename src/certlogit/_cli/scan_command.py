@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from typer import Argument, Option
 from certlogit._base.errors import InputError
 from certlogit._base.text import count, listing, printable
 from certlogit._cli import options as o
-from certlogit._cli.inputs import load, model_options
+from certlogit._cli.inputs import model_options, reading_options
 from certlogit._cli.output import check_targets, emit, frame_text
 
 if TYPE_CHECKING:
@@ -31,6 +32,7 @@ Outcomes = Annotated[list[str] | None, Option(metavar="SOURCE", help="Fit the mo
 Picture = Annotated[Path | None, Option(metavar="FILE.png", help="Draw this plot, as PNG, SVG or PDF.")]
 
 
+@o.reads_file
 def scan(
     file: o.File,
     formula: Annotated[str, Argument(metavar="FORMULA", help='"died ~ age + sex", or for outcomes "~ snp + age".')],
@@ -52,12 +54,11 @@ def scan(
     event: o.Event = None,
     reference: o.Reference = None,
     style: o.Format = o.Style.TABLE,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """A Firth test for each of many predictors or outcomes."""
+    from certlogit._files.reading import read_with
     from certlogit._scan.plan import make_plan
     from certlogit._scan.running import scan_in_memory, scan_to_file
     from certlogit._scan.store import Store
@@ -66,9 +67,10 @@ def scan(
         raise InputError("Give either --predictors, to test each for one outcome, or --outcomes, to fit each.")
     pictures = _pictures(manhattan=manhattan, qq=qq)
     model = model_options(reference, event=event, trials=trials, weights=weights, offset=offset)
-    reading: dict[str, Any] = {"sheet": sheet, "decimal": decimal, "encoding": encoding, "missing": missing}
-    data = load(file, formula, trials, weights, offset, id, **reading)
+    options = reading_options(formula, trials, weights, offset, id, **reading)
+    data = read_with(file, options)
     columns: dict[str, Any] = {"predictors": _source(predictors, data), "outcomes": _source(outcomes, data)}
+    columns["reading"] = replace(options, names=None, expect=id or ())  # names are those of one file's columns
     plan = make_plan(formula, data, model, terms=terms or None, id=id, alpha=alpha if limits else None, **columns)
     inputs = [Path("/dev/stdin" if file == "-" else file), *plan.source.files]
     check_targets([output, *pictures.values()], inputs)

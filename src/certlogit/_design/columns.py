@@ -59,6 +59,14 @@ class Column(NamedTuple):
         return self._replace(values=(np.cumsum(used) - 1)[self.values], levels=levels)
 
 
+def cells_of(column: Column) -> list[Any]:
+    """The values as the user knows them, with None for a missing one."""
+    cells = np.full(len(column.values), None)
+    present = np.arange(len(cells)) if column.missing is None else np.flatnonzero(~column.missing)
+    cells[present] = column.take(present).labels()
+    return list(cells.tolist())
+
+
 def plain(value: Any) -> Any:
     """A level as a Python value. 2.0 is 2, since a missing value alone makes floats of pandas' integers."""
     value = value.item() if isinstance(value, np.generic) else value
@@ -74,6 +82,8 @@ def as_column(name: str, given: Any) -> Column:
     """Convert a series, an array or a list. The result may share memory with it."""
     if type(given) is np.ndarray:
         return _from_array(name, given)
+    if isinstance(given, Column):
+        return given
     if is_pandas(given, "Series", "Index"):
         return _from_pandas(name, given.array)
     if is_pandas(getattr(given, "dtype", None), "CategoricalDtype") or (hasattr(given, "isna") and given.ndim == 1):

@@ -47,13 +47,13 @@ def gather_extras(table: Table, trials: Any, weights: Any, offset: Any, strata: 
     if is_table(strata):
         keys = Table(strata)
         table.align("strata", strata, keys.length)
-        return Extras(**columns, strata=tuple(map(keys.column, keys.names)))
+        return Extras(**columns, strata=tuple(map(keys.identifier, keys.names)))
     names = isinstance(strata, list | tuple) and all(isinstance(item, str) for item in strata)
     if names and not strata:
         raise InputError("strata is an empty list. Name the columns that mark the sets.")
     if names and (len(strata) != table.length or all(item in table for item in strata)):
-        return Extras(**columns, strata=tuple(map(table.column, strata)))
-    return Extras(**columns, strata=(table.argument("strata", strata),))
+        return Extras(**columns, strata=tuple(map(table.identifier, strata)))
+    return Extras(**columns, strata=(table.identifier(strata, "strata"),))
 
 
 def select_rows(length: int, needed: Iterable[Column], extras: Extras) -> Rows:
@@ -85,7 +85,7 @@ def count_successes(
         if event is None and zeros_and_ones(outcome):
             successes, event = outcome.values.astype(np.float64), "True" if outcome.values.dtype == bool else "1"
         else:
-            successes, event = binary_outcome(outcome, rows, event, table.codes(outcome.name))
+            successes, event = binary_outcome(outcome, rows, event, outcome.codes or table.codes(outcome.name))
     else:
         if event is not None:
             raise InputError("With trials= the outcome counts successes, so event= has no meaning. Leave one out.")

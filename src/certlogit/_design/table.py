@@ -12,6 +12,7 @@ import numpy as np
 from certlogit._base.arguments import suggestion
 from certlogit._base.errors import InputError
 from certlogit._design.columns import Column, as_column, is_pandas
+from certlogit._design.provenance import as_typed, labels_hold
 
 
 class Table:
@@ -55,21 +56,41 @@ class Table:
             if self._repeats[name] > 1:
                 raise InputError(f"The data have {self._repeats[name]} columns named {name!r}. Rename all but one.")
             key = self._by_spelling[name if name in self._by_spelling else _normal(name)]
-            self._converted[name] = self.adopt(name, self._data[key])._replace(codes=self.codes(name) or None)
+            self._converted[name] = self._as_read(self.adopt(name, self._data[key]), str(key))
         return self._converted[name]
+
+    def _as_read(self, column: Column, key: str) -> Column:
+        for word in self._from_reader("certlogit_doubts").get(key, ()):
+            if word in column.levels:
+                raise InputError(
+                    f"{key!r} has the value {word!r}, which may be a level or mean missing. Read the file with "
+                    f"keep={ {key: word} } (--keep) if it is a level, or else with missing={ {key: word} } (--missing)."
+                )
+        codes, record = (self._from_reader(f"certlogit_{part}").get(key) for part in ("codes", "labelled_rows"))
+        held = codes and labels_hold(column, self._data.index, codes, record)
+        return column._replace(codes=dict(codes)) if held else column
 
     def argument(self, argument: str, given: Any) -> Column:
         """The column that an argument names or holds."""
         return self.column(given) if isinstance(given, str) else self.adopt(argument, given)
 
-    def codes(self, name: str) -> Mapping[str, float]:
-        """The numbers behind a column's value labels, where it came from a file that has them."""
-        return dict(self._from_reader("certlogit_codes").get(name, {}))
+    def identifier(self, given: Any, argument: str = "") -> Column:
+        """The same, for values that only say which rows go together. Numbers from a file are as they were typed."""
+        column = self.argument(argument, given)
+        frame, name = (given.to_frame(), given.name) if is_pandas(given, "Series") else (self._data, given)
+        if column.kind != "number" or not is_pandas(frame, "DataFrame") or not isinstance(name, str):
+            return column
+        record = frame.attrs.get("certlogit_spellings", {}).get(name)
+        return as_typed(column, frame, record) if record else column
 
-    @property
-    def row_numbers(self) -> tuple[str, ...]:
-        """The columns that had no name in their file and only label its rows."""
-        return tuple(name for name in self._from_reader("certlogit_row_numbers") if name in self.names)
+    def annotated(self) -> set[str]:
+        """The columns of which the reader knows more than their values."""
+        return {*self._from_reader("certlogit_codes"), *self._from_reader("certlogit_doubts")}
+
+    def codes(self, name: str) -> Mapping[str, float]:
+        """The numbers behind a column's value labels, where it came from a file that has them and is unchanged."""
+        known = name in self._from_reader("certlogit_codes") and name in self
+        return (self.column(name).codes or {}) if known else {}
 
     def nameless(self) -> list[str]:
         """The names that the reader made up for columns that had none."""

@@ -1,101 +1,203 @@
-"""Where the table lies among titles, notes and totals."""
+"""Where the table lies among titles, remarks and totals. A row that could be data is kept, or the reader asks."""
 
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
-from statistics import median_high
+from itertools import islice
+from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from certlogit._base.errors import InputError
-from certlogit._files.cells import Notes, is_value
+from certlogit._files.missing import is_missing_number
+from certlogit._files.numbers import fitting_marks, is_number, number
+from certlogit._files.options import Options
 
 HEAD_ROWS = 200  # the header is looked for in so many rows
-_REMARK = re.compile(r"[#*`]|\w+: |\S+ \S+ ")
-_TOTAL = re.compile(r"(grand |sub)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt|all|overall|合计|总计):?", re.I)
+_MARKED = re.compile(r"[#*`\u2020\u2021]|\w+( \w+)?:( |$)")
+_TOTAL = re.compile(
+    r"((grand |sub)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt|合计|总计)|(all|overall)):?", re.I
+)
 
-Rows = Sequence[Sequence[str]]
-
-
-def key(name: str) -> str:
-    return unicodedata.normalize("NFKC", " ".join(name.split())).casefold()
-
-
-def named_cells(rows: Rows, expect: Collection[str]) -> list[int]:
-    """How many of the expected names each row has."""
-    wanted = {key(name) for name in expect if not is_value(name)}
-    return [len(wanted.intersection(map(key, row))) if wanted else 0 for row in rows]
+Row = Sequence[Any]  # an empty cell is ""
+Rows = dict[int, Row]  # those that are not empty, by the number of their line
 
 
-def find_header(rows: Rows, expect: Collection[str]) -> int:
-    """The position of the row with the most expected names or, failing that, of the row of words atop the table."""
-    filled = [sum(map(bool, row)) for row in rows]
-    if not any(filled):
+def key(name: Any) -> str:
+    return unicodedata.normalize("NFKC", " ".join(str(name).split())).casefold()
+
+
+def named_cells(row: Row, expect: Collection[str]) -> int:
+    return len({key(name) for name in expect if not is_number(name)}.intersection(map(key, row))) if expect else 0
+
+
+def _filled(row: Row) -> dict[int, Any]:
+    return {at: cell for at, cell in enumerate(row) if cell != ""}
+
+
+def _words(row: Row) -> dict[int, str]:
+    texts = {at: cell for at, cell in enumerate(row) if isinstance(cell, str)}
+    return {at: cell for at, cell in texts.items() if not is_missing_number(cell) and not is_number(cell)}
+
+
+def _numeric_columns(rows: list[Row]) -> set[int]:
+    numbers = Counter(at for row in rows for at, cell in enumerate(row) if is_number(cell))
+    words = Counter(at for row in rows for at in _words(row))
+    return {at for at, times in numbers.items() if times >= words[at]}
+
+
+def _sample(rows: list[Row]) -> list[Row]:
+    """The lower half, or less of a wide table."""
+    return rows[len(rows) // 2 :][: max(20_000 // max(map(len, rows)), 5)]
+
+
+def find_header(rows: Rows, options: Options) -> int:
+    """The header's line, or 0 if there is none."""
+    if not (head := dict(islice(rows.items(), HEAD_ROWS))):
         raise InputError("it is empty")
-    typical = median_high(number for number in filled if number)
-    full = [2 * number > typical for number in filled]
-    named = named_cells(rows, expect)
-    if max(named) > 1 or any(number and is_full for number, is_full in zip(named, full, strict=True)):
-        return max(range(len(rows)), key=lambda at: (named[at], full[at], -at))
-    has_values = [any(map(is_value, row)) for row in rows]
-    starts = [
-        at
-        for at in range(len(rows))
-        if full[at] and not has_values[at] and not _recurs(rows, at)
-        if at == 0 or not full[at - 1] or (filled[at - 1] < filled[at] and not any(has_values[:at]))
-    ]
-    # Words that come after the numbers have begun are data, unless more columns begin there.
-    first = full.index(True)
-    begun = next((at for at in range(first, len(rows) - 2) if all(full[at : at + 3] + has_values[at : at + 3])), None)
-    if starts := [at for at in starts if begun is None or at < begun or filled[at] > filled[begun] + 1]:
-        return max(starts, key=lambda at: (filled[at] >= typical - 1, any(has_values[at + 1 : at + 2]), -at))
-    if all(is_value(cell) for cell in rows[first] if cell):
-        raise InputError("its first row holds values, not names. Add a row with the names of the columns")
-    return first
+    if options.header and options.header not in rows:
+        raise InputError(f"header= names line {options.header}, which is empty. Lines are counted from 1")
+    if options.header:
+        return options.header
+    if options.names is not None:
+        if 2 * named_cells(head[line := min(head)], options.names) > len(options.names):
+            raise InputError(f"line {line} has names already. To replace them, add header={line} (--header)")
+        return 0
+    sample = _sample(list(head.values()))
+    typical = np.quantile([len(_filled(row)) for row in sample], 0.5, method="higher")
+    merit = {line: (named_cells(row, options.expect), 2 * len(_filled(row)) > typical) for line, row in head.items()}
+    if merit[line := max(head, key=merit.__getitem__)] >= (1, True):
+        return line
+    return _header_by_content(head, _numeric_columns(sample), typical)
 
 
-def _recurs(rows: Rows, at: int) -> bool:
-    """Whether a word of this row is also in the same column of a row that is not a copy, as levels are."""
-    others = (row for row in rows[at + 1 :] if row != rows[at])
-    return any(cell and cell == other for row in others for cell, other in zip(rows[at], row, strict=False))
+def _header_by_content(head: Rows, numeric: set[int], typical: float) -> int:
+    """The fullest row above the first that reads as data."""
+    sizes, top = {line: len(_filled(row)) for line, row in head.items()}, min(head)
+    levels = Counter(cell for row in set(map(tuple, head.values())) for cell in _words(row).items())
+
+    def is_data(line: int) -> bool:
+        row, words = head[line], _words(head[line])
+        if 2 * sizes[line] <= typical or len(row) < typical:
+            return False
+        if numeric:
+            return sum(is_number(row[at]) for at in numeric if at < len(row)) > len(numeric & words.keys())
+        return line > top and any(levels[cell] > 1 for cell in words.items())
+
+    first = next(filter(is_data, head), max(head) + 1)
+    if not (above := [line for line in head if line < first and (sizes[line] > 1 or typical < 3)]):
+        if len(head) == 3 and set(map(str, head[top][-2:])) in ({"0", "1"}, {"1", "2"}):
+            return top  # a 2 x 2 table under the codes of its columns
+        raise InputError(
+            f"line {min(first, max(head))} holds values, not names. If the file has no header, give names= (--names); "
+            "otherwise give the header's line with header= (--header)"
+        )
+    line = max(above, key=lambda line: (sizes[line], line + 1 in head))
+    if line - 1 in above and sizes[line - 1] > 1 and not numeric & _words(head[line]).keys():
+        raise InputError(f"line {line - 1} or line {line} could be the header. Give header= (--header) one of them")
+    return line
 
 
-def skips_footnote(cells: Sequence[str], header: Sequence[str], notes: Notes) -> bool:
-    """Whether a last row is a remark, which is then noted: words in the table's first column, and nothing else."""
-    named = [at for at, name in enumerate(header) if name]
-    remark = "".join(cells)
-    if len(named) < 2 or any(cells[named[0] + 1 :]) or is_value(remark) or not _REMARK.match(remark):
+def data_rows(rows: Rows, header: int, options: Options) -> Rows:
+    """The rows below the header, without the remarks and totals at their end."""
+    body = dict(islice(((line, row) for line, row in rows.items() if line > header), options.rows))
+    if not body:
+        raise InputError("it has a header but no rows")
+    if options.rows is not None:
+        return body
+    numeric = _numeric_columns(_sample(list(islice(body.values(), HEAD_ROWS))))
+    _drop_remarks(body, numeric, len(_filled(rows.get(header) or body[min(body)])), options)
+    _drop_totals(body, numeric, options)
+    return body
+
+
+def _drop_remarks(body: Rows, numeric: set[int], width: int, options: Options) -> None:
+    lines = list(body)[-HEAD_ROWS:]
+    while width > 1 and len(lines) > 1 and len(_words(row := body[line := lines.pop()])) == len(_filled(row)):
+        table = (at for at in reversed(lines) if len(_filled(body[at])) > min(len(_words(body[at])), width - 1))
+        apart = any(other not in body for other in range(next(table, lines[-1]), line))
+        if not _is_remark(row, apart, numeric, width, [body[other] for other in lines]):
+            return
+        options.note(
+            "", f"A remark below the file's table is left out: {' '.join(_words(body.pop(line)).values())!r:.60}."
+        )
+
+
+def _is_remark(row: Row, apart: bool, numeric: set[int], width: int, above: list[Row]) -> bool:
+    """Words that are no level of their columns, and that an empty line, a mark or their length sets off."""
+    words = _words(row)
+    levels = [other[at] for at in words for other in above if at < len(other) and len(_filled(other)) > len(words)]
+    if set(words.values()) & set(levels):
         return False
-    notes.setdefault("", []).append("A remark below the file's table is left out.")
-    return True
+    text = " ".join(words.values())
+    longest = max((len(str(level).split()) for level in levels), default=0)
+    marked = bool(_MARKED.match(text)) and not any(_MARKED.match(str(level)) for level in levels)
+    if len(words) > 1 and len(row) >= width:
+        return (marked or apart) and bool(numeric & words.keys() or (marked and apart))
+    return apart or marked or len(text.split()) > longest + 1
 
 
-def name_columns(frame: pd.DataFrame, header: Sequence[str], expect: Collection[str]) -> pd.DataFrame:
-    """Name columns as the user spells them, and drop those with neither a name nor a value."""
-    names = [" ".join(cell.split()) for cell in header] + [""] * (frame.shape[1] - len(header))
+def _drop_totals(body: Rows, numeric: set[int], options: Options) -> None:
+    """A row of totals would count every observation twice, but ALL is a leukaemia and total a kind of surgery."""
+    line, last = next(reversed(body.items()))
+    labels = {at: found for at, word in _words(last).items() if (found := _TOTAL.fullmatch(word))}
+    if len(body) < 3 or not (labels or (last[0] == "" and not _words(last))):
+        return
+    above, exact, near = list(body.values())[:-1], [], 0
+    for at in (at for at, cell in enumerate(last) if is_number(cell)):
+        *values, total = _numbers([row[at] for row in (*above, last) if at < len(row) and is_number(row[at])])
+        exact.append(bool(np.isclose(sum(values), total, rtol=1e-4)))
+        near += bool(np.count_nonzero(values) > 1 and total > max(values) and np.isclose(sum(values), total, rtol=0.05))
+    called = any(not found[4] for found in labels.values())
+    if not near or (not called and not (all(exact) and (labels or near > 1))):
+        return
+    if not called or not (numeric & labels.keys() or (all(exact) and near * (len(above) - 1) > 2)):
+        raise InputError(
+            f"line {line} may hold the totals of the rows above it. Give rows={len(above)} (--rows) to leave it out, "
+            f"or rows={len(body)} to read it as data"
+        )
+    del body[line]
+    options.note("", "The file's last row holds totals and is left out.")
+
+
+def _numbers(cells: list[Any]) -> list[float]:
+    texts = [cell for cell in cells if isinstance(cell, str)]
+    marks = fitting_marks(texts)
+    return [
+        float(number(cell, max(marks or fitting_marks([cell]))) if isinstance(cell, str) else cell) for cell in cells
+    ]
+
+
+def as_grid(header: Row, body: Rows, separator: str | None) -> tuple[list[str], Any]:
+    """The names and the cells. A row of another length is refused, since its values may be in the wrong columns."""
+    names, first = list(map(str, header)), next(iter(body.values()))
+    while len(names) > len(first) and not names[-1]:
+        names.pop()
+    if separator and all(len(row) == len(names) + 1 for row in body.values()) and any(row[-1] for row in body.values()):
+        # R's write.table starts each row with a name, which has no heading.
+        labels = [row[0] for row in body.values()]
+        counted = labels == [str(at + 1) for at in range(len(body))]
+        if len(set(labels)) == len(body) and (separator != "," or counted):
+            names.insert(0, "")
+    width, grid = len(names), np.empty((len(body), len(names)), object)
+    for at, (line, row) in enumerate(body.items()):
+        if len(row) != width and (len(row) < width or _filled(row[width:])):
+            advice = "Put quotes around a cell that holds the separator, such as a decimal comma"
+            if len(row) < width:
+                advice = "Give every row all its cells, empty where missing, and check that the file is not cut short"
+            raise InputError(
+                f"line {line} has {len(row)} cell{'s' * (len(row) > 1)}, but the header has {width}: "
+                f"{(separator or ' ').join(map(str, row))!r:.80}. {advice}. If the table is another part of the file, "
+                "give header=, rows= or separator= (--header, --rows, --separator)"
+            )
+        grid[at] = row[:width]
+    return names, grid
+
+
+def spelled(names: Sequence[str], expect: Collection[str]) -> list[str]:
+    """The names as the user spells them."""
+    names = [name if name in expect else " ".join(name.split()) for name in names]
     keys = Counter(map(key, names))
     spelling = {key(name): name for name in expect if name not in names and keys[key(name)] == 1}
-    names = [name if name in expect else spelling.get(key(name), name) for name in names]
-    kept = [at for at, name in enumerate(names) if name or frame.iloc[:, at].notna().any()]
-    frame = frame if len(kept) == len(names) else frame.iloc[:, kept]
-    return frame.set_axis([names[at] or f"column{at + 1}" for at in kept], axis="columns")
-
-
-def without_totals(frame: pd.DataFrame, notes: Notes) -> pd.DataFrame:
-    """Leave out a last row that adds up the others, which would otherwise count every observation twice."""
-    if len(frame) < 3:
-        return frame
-    last = frame.iloc[-1].tolist()
-    words = [cell for cell in last if isinstance(cell, str)]
-    labelled = any(map(_TOTAL.fullmatch, words))
-    if not labelled and (words or not pd.isna(last).any()):
-        return frame
-    numeric = [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "if" and pd.notna(last[at])]
-    sums = [at for at in numeric if np.isclose(frame.iloc[:-1, at].sum(), last[at], rtol=1e-4)]
-    telling = sum((frame.iloc[:-1, at] > 0).sum() > 1 for at in sums)
-    if not (telling if labelled else sums == numeric and telling > 1):
-        return frame
-    notes.setdefault("", []).append("The file's last row holds totals and is left out.")
-    return frame.iloc[:-1]
+    return [name if name in expect else spelling.get(key(name), name) for name in names]

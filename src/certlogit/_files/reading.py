@@ -4,27 +4,27 @@ import gzip
 import io
 import os
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import IO, Any
 
 import pandas as pd
 
-from certlogit._base.arguments import check_choice, suggestion
 from certlogit._base.errors import CertlogitError, InputError, LimitError
 from certlogit._base.extras import require
 from certlogit._base.writing import PathLike
+from certlogit._design.provenance import remember_labels, remember_spellings
 from certlogit._files.cells import Cells
 from certlogit._files.delimited import decode, read_delimited
-from certlogit._files.labelled import READERS, Labels, apply_labels, read_labelled
-from certlogit._files.layout import key, name_columns, without_totals
+from certlogit._files.labelled import READERS, Stored, read_labelled, with_labels
+from certlogit._files.layout import HEAD_ROWS, Rows, as_grid, data_rows, find_header, spelled
+from certlogit._files.numbers import shown_marks
+from certlogit._files.options import Options, check_size
+from certlogit._files.r_data import read_r
 from certlogit._files.workbooks import read_workbook
 
-MOST_BYTES = 2 << 30
-_CHUNK = 1 << 20
 Codes = str | float | Iterable[str | float]
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def read(
@@ -32,15 +32,27 @@ def read(
     *,
     sheet: str | int | None = None,
     expect: Iterable[str] = (),
+    header: int | None = None,
+    names: Sequence[str] | None = None,
+    rows: int | None = None,
+    separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
     missing: Codes | Mapping[str, Codes] = (),
+    keep: Codes | Mapping[str, Codes] = (),
+    text: Iterable[str] = (),
+    labels: bool = True,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, Parquet, Stata, SAS or SPSS file, or "-" for standard input.
+    """Read a CSV, TSV, Excel, Parquet, Stata, SAS, SPSS or R file, or "-" for standard input.
 
-    The separator, the encoding, the decimal mark and the header row are found from the file. `expect` names
-    columns that the header has, which settles the row and the sheet; `missing` adds codes such as 999, for
-    all columns or as a dict by column, where the key "" is for all.
+    The `separator`, the `encoding`, the `decimal` mark, the `sheet` and the `header` (a line, counted from 1) are
+    found from the file unless they are given. `expect` names columns that the header has, which settles the line
+    and the sheet. `names` are for a file without a header, or replace those on the line `header`. `rows` is the
+    number of rows of data to read.
+
+    `missing` adds codes such as 999, or value labels, and `keep` makes a value of a code such as NA. Each is for all
+    columns, or a dict by column, where the key "" is for all. The columns in `text` stay as they were typed, and
+    `labels=False` gives the codes of labelled columns.
     A column that is not plainly numeric stays text, and a model that uses it names the cell at fault.
 
     >>> import io
@@ -53,115 +65,101 @@ def read(
     """
     if not isinstance(path, str | os.PathLike) and not hasattr(path, "read"):
         raise InputError(f"read needs the path of a file, but it was given a {type(path).__name__}.")
-    stated = None if decimal is None else check_choice("decimal", decimal, (".", ","))
-    by_column = missing if isinstance(missing, Mapping) else {"": missing}
-    codes = {name: frozenset(str(code).strip() for code in _several(given)) for name, given in by_column.items()}
-    cells = Cells(codes.pop("", frozenset()), codes, stated)
+    options = Options(sheet, expect, header, names, rows, separator, decimal, encoding, missing, keep, text, labels)
+    frame = read_with(path, options)
+    options.check_used()
+    return frame
+
+
+def read_with(path: Any, options: Options) -> pd.DataFrame:
+    """The options may also name another file's columns, so it is the caller who checks that they were used."""
+    name = "standard input" if path == "-" else path if isinstance(path, str | os.PathLike) else "the file"
+    options.notes = {}
     try:
-        frame = _read(path, sheet, [str(name) for name in (*_several(expect), *codes)], encoding, cells)
+        frame = _read(path, options)
     except (InputError, LimitError) as error:
-        raise type(error)(f"Cannot read {_name(path)}: {_sentence(error)}") from None
+        raise type(error)(f"Cannot read {name}: {_sentence(error)}") from None
     except (CertlogitError, MemoryError):
         raise
-    except UnicodeError as error:
-        advice = "Give its encoding, or save it as UTF-8."
-        raise InputError(f"Cannot read {_name(path)}, which cannot be decoded: {error}. {advice}") from error
-    except OSError as error:
-        raise InputError(f"Cannot read {_name(path)}: {_sentence(error.strerror or error)}") from error
-    except Exception as error:  # each format's library has its own errors for a damaged file
-        raise InputError(f"Cannot read {_name(path)}, which may be damaged or cut short: {_sentence(error)}") from error
-    if cells.notes:
-        frame.attrs["certlogit_notes"] = cells.notes
+    except Exception as error:  # each format's library has its own errors
+        if isinstance(error, OSError) and error.strerror:
+            raise InputError(f"Cannot read {name}: {_sentence(error.strerror)}") from error
+        if isinstance(error, UnicodeError) or any(word in str(error) for word in ("encoding", "character set")):
+            advice = "Give its encoding with encoding= (--encoding), such as utf-8 or cp1252."
+            raise InputError(f"Cannot read {name}, which cannot be decoded: {_sentence(error)} {advice}") from error
+        raise InputError(f"Cannot read {name}, which may be damaged or cut short: {_sentence(error)}") from error
+    options.columns += list(frame.columns)
+    frame.attrs |= {"certlogit_notes": options.notes} if options.notes else {}
     return frame
 
 
-def _read(path: Any, sheet: str | int | None, expect: list[str], encoding: str | None, cells: Cells) -> pd.DataFrame:
-    labelled = isinstance(path, str | os.PathLike) and Path(path).suffix.lower() in READERS
-    stored, encoding = (b"", encoding) if labelled else _content(path, encoding)
-    raw = _drain(gzip.GzipFile(fileobj=io.BytesIO(stored))) if stored.startswith(b"\x1f\x8b") else stored
-    if sheet is not None and not raw.startswith(_WORKBOOK):
-        raise InputError(f"it is not a workbook, so it has no sheet {sheet!r}")
-    if labelled:
-        _check_size(Path(path).expanduser().stat().st_size)
-        return _typed(*read_labelled(Path(path).expanduser(), encoding), expect, cells)
-    if raw.startswith(b"PAR1") and b"\0" in raw:
-        require("pyarrow", "files", "Reading a Parquet file")
-        frame = pd.read_parquet(io.BytesIO(raw), dtype_backend="numpy_nullable")
-        return _typed(frame.reset_index(drop=not any(frame.index.names)), {}, expect, cells)
-    if raw.startswith(_WORKBOOK):
-        frame = read_workbook(raw, sheet, expect, cells)
-    else:
-        data = decode(raw, encoding, expect, cells.notes)
-        on_disk = data is stored and isinstance(path, str | os.PathLike) and path != "-" and os.path.isfile(path)
-        frame = read_delimited(data, expect, cells, Path(path).resolve() if on_disk else None)
-    _convert(frame := _without_codes(frame, cells), cells)
-    if len(trimmed := without_totals(frame, cells.notes)) < len(frame):
-        _convert(frame := trimmed.copy(), cells)  # the word Total may have been a column's only text
-    return _without_codes(frame, cells)
+def _read(path: Any, options: Options) -> pd.DataFrame:
+    suffix = Path(path).suffix.lower() if isinstance(path, str | os.PathLike) else ""
+    if suffix in READERS:
+        check_size((file := Path(path).expanduser()).stat().st_size)
+        return _from_columns(read_labelled(file, options), options)
+    if path == "-" and (sys.stdin is None or sys.stdin.isatty()):
+        raise InputError("nothing is piped to it")
+    given: Any = sys.stdin.buffer if path == "-" else path
+    with nullcontext(given) if hasattr(given, "read") else Path(given).expanduser().open("rb") as stream:
+        content = stream.read() if isinstance(stream, io.TextIOBase) else _drain(stream)
+    if isinstance(content, bytes):
+        if content.startswith(b"\x1f\x8b"):
+            content = _drain(gzip.GzipFile(fileobj=io.BytesIO(content)))
+        if suffix in (".rds", ".rdata", ".rda"):
+            return _from_columns(read_r(content, options), options)
+        if content.startswith(b"PAR1") and b"\0" in content:
+            require("pyarrow", "files", "Reading a Parquet file")
+            frame = pd.read_parquet(io.BytesIO(content), dtype_backend="numpy_nullable")
+            frame = frame.reset_index(drop=not any(frame.index.names))
+            return _from_columns([(str(name), Stored(values)) for name, values in frame.items()], options)
+        if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            return _from_rows(*read_workbook(content, options), None, options)
+    rows, separator = read_delimited(decode(content, options) if isinstance(content, bytes) else content, options)
+    return _from_rows(rows, find_header(rows, options), separator, options)
 
 
-def _content(path: Any, encoding: str | None) -> tuple[bytes, str | None]:
-    if path == "-":
-        if sys.stdin is None or sys.stdin.isatty():
-            raise InputError("nothing is piped to it")
-        path = sys.stdin.buffer
-    with nullcontext(path) if hasattr(path, "read") else Path(path).expanduser().open("rb") as file:
-        if isinstance(file, io.TextIOBase):
-            raw, encoding = file.read().encode(), "utf-8"
-        else:
-            raw = _drain(file)
-    return raw, encoding
+def _drain(stream: Any) -> bytes:
+    content = io.BytesIO()
+    while content.write(stream.read(1 << 20)):
+        check_size(content.tell())
+    return content.getvalue()
 
 
-def _drain(file: Any) -> bytes:
-    known = os.fstat(file.fileno()).st_size if isinstance(file, io.BufferedReader) else 0
-    _check_size(known)
-    chunks, size = [], 0
-    while chunk := file.read(max(known - size, _CHUNK)):
-        chunks.append(chunk)
-        _check_size(size := size + len(chunk))
-    return b"".join(chunks)
+def _from_rows(rows: Rows, header: int, separator: str | None, options: Options) -> pd.DataFrame:
+    body = data_rows(rows, header, options)
+    found, grid = as_grid(rows[header] if header else next(iter(body.values())), body, separator)
+    kept = [at for at, name in enumerate(found) if name or (grid[:, at] != "").any()]
+    names, grid = _names(found, kept, options), grid[:, kept]
+    shown = shown_marks(set(grid[:HEAD_ROWS].ravel()))
+    usual = separator and ("," if separator == ";" else ".")
+    cells = Cells(options, usual, min(shown) if len(shown) == 1 and separator not in shown else None)
+    frame = _frame(names, cells.convert(names, grid), [found[at] for at in kept], options)
+    frame.attrs |= {"certlogit_doubts": cells.doubts} if cells.doubts else {}
+    remember_spellings(frame, grid)
+    return frame
 
 
-def _check_size(size: int) -> None:
-    if size > MOST_BYTES:
-        raise LimitError(f"it is larger than the limit of {MOST_BYTES >> 30} GiB. Save only the columns that you need")
-
-
-def _convert(frame: pd.DataFrame, cells: Cells) -> None:
-    for at, (name, dtype) in enumerate(frame.dtypes.items()):
-        if dtype.kind == "O":
-            frame.isetitem(at, cells.convert(str(name), frame.iloc[:, at]).array)
-
-
-def _typed(frame: pd.DataFrame, labels: Labels, expect: list[str], cells: Cells) -> pd.DataFrame:
+def _from_columns(columns: list[tuple[str, Stored]], options: Options) -> pd.DataFrame:
     """A file that knows its types keeps them."""
-    frame = _without_codes(name_columns(frame, list(map(str, frame.columns)), expect), cells)
-    spelling = {key(name): name for name in frame.columns}
-    labels = {name if name in frame else spelling[key(name)]: value for name, value in labels.items()}
-    if codes := apply_labels(frame, labels, cells.notes):
-        frame.attrs["certlogit_codes"] = codes
+    names = _names(found := [name for name, _ in columns], range(len(columns)), options)
+    read = [with_labels(name, stored, options) for name, (_, stored) in zip(names, columns, strict=True)]
+    frame = _frame(names, [column.iloc[: options.rows] for column, _ in read], found, options)
+    remember_labels(frame, {name: codes for name, (_, codes) in zip(names, read, strict=True) if codes})
     return frame
 
 
-def _without_codes(frame: pd.DataFrame, cells: Cells) -> pd.DataFrame:
-    for name in cells.missing_in.keys() - set(frame.columns):
-        raise InputError(f"it has no column {name!r} to find missing codes in. {suggestion(name, list(frame.columns))}")
-    for at, name in enumerate(frame.columns):
-        if codes := cells.missing | cells.missing_in.get(name, frozenset()):
-            numbers, column = pd.to_numeric(pd.Series(list(codes)), errors="coerce").dropna(), frame.iloc[:, at]
-            found = column.isin(numbers) if column.dtype.kind in "iuf" else column.astype(str).str.strip().isin(codes)
-            if found.any():
-                frame.isetitem(at, column.mask(found).array)
+def _names(found: list[str], kept: Sequence[int], options: Options) -> list[str]:
+    if options.names is not None and len(options.names) != len(kept):
+        raise InputError(f"it has {len(kept)} columns, but names= gives {len(options.names)}")
+    return spelled(options.names or [found[at] or f"column{at + 1}" for at in kept], options.expect)
+
+
+def _frame(names: list[str], columns: list["pd.Series[Any]"], found: list[str], options: Options) -> pd.DataFrame:
+    frame = pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis="columns")
+    if options.names is None and not all(found):
+        frame.attrs["certlogit_nameless"] = [name for name, given in zip(names, found, strict=True) if not given]
     return frame
-
-
-def _several(given: Any) -> list[Any]:
-    return [given] if isinstance(given, str | int | float) else list(given)
-
-
-def _name(path: Any) -> str:
-    return "standard input" if path == "-" else str(path if isinstance(path, str | os.PathLike) else "the file")
 
 
 def _sentence(reason: object) -> str:

@@ -1,7 +1,7 @@
 """What is done with one block of columns, wherever it runs."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
@@ -10,12 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certlogit._base.arrays import Flags, Floats, Ints
-from certlogit._base.errors import CertlogitError, ConvergenceError
+from certlogit._base.errors import CertlogitError, ConvergenceError, InputError
 from certlogit._base.progress import progress
+from certlogit._base.text import listing
 from certlogit._design.basis import Basis, build_basis
 from certlogit._design.columns import Column, as_column, check_range
 from certlogit._design.design import Design
-from certlogit._design.levels import require_numbers
+from certlogit._design.levels import check_text, folded, level_position, merge_spellings, require_numbers, stray_cell
 from certlogit._design.rows import Extras, count_successes
 from certlogit._design.subset import take_rows
 from certlogit._design.table import Table
@@ -39,6 +40,7 @@ class _Block(NamedTuple):
     missing: Flags
     status: NDArray[np.object_]
     note: NDArray[np.object_]
+    coding: NDArray[np.object_]  # words for how levels became numbers
 
     def mark(self, columns: Any, status: str, note: str = "") -> None:
         self.status[columns], self.note[columns] = status, note
@@ -60,15 +62,15 @@ class Job(ABC):
             block = self._read(width, load)
             counts, fits = self._fit(block)
         terms = fits.estimate.shape[1]
-        status, note = (np.repeat(text, terms).astype(str) for text in (block.status, block.note))
+        status, note, coding = (np.repeat(text, terms).astype(str) for text in block[2:])
         answers = {name: np.repeat(values, terms) for name, values in counts.items()}
         answers |= {name: values.ravel() for name, values in fits._asdict().items()}
         status = np.where((status == "ok") & (answers["optimum"] == ""), "aliased", status)
-        return answers | {"status": status, "note": np.where(status == "ok", "", note)}
+        return answers | {"status": status, "note": np.where(status == "ok", coding, note)}
 
     @abstractmethod
-    def _numbers(self, column: Column, present: Flags | slice) -> Floats:
-        """The values of a column, which holds the `present` rows of the design. Raises if they are unusable."""
+    def _numbers(self, column: Column, present: Flags | slice) -> tuple[Floats, str]:
+        """The values of a column in the design's `present` rows, and what they count. Raises if they are unusable."""
 
     @abstractmethod
     def _fit(self, block: _Block) -> tuple[Answers, Fits]:
@@ -76,7 +78,8 @@ class Job(ABC):
 
     def _read(self, width: int, load: Loader) -> _Block:
         shape, rows = (width, len(self.design.totals)), slice(None) if self.positions is None else self.positions
-        block = _Block(np.zeros(shape), np.zeros(shape, bool), np.full(width, "ok", object), np.full(width, "", object))
+        texts = (np.full(width, text, object) for text in ("ok", "", ""))
+        block = _Block(np.zeros(shape), np.zeros(shape, bool), *texts)
         for at, (name, given) in enumerate(load()):
             try:
                 column = as_column(name, given)
@@ -85,7 +88,8 @@ class Job(ABC):
                     block.missing[at] = column.missing[rows]
                     present = ~block.missing[at]
                 if len(values := column.values[rows][present]):
-                    block.values[at, present] = self._numbers(column._replace(values=values, missing=None), present)
+                    column = column._replace(values=values, missing=None)
+                    block.values[at, present], block.coding[at] = self._numbers(column, present)
                 else:
                     block.mark(at, "missing")
             except CertlogitError as error:
@@ -115,12 +119,37 @@ class Job(ABC):
 @dataclass(frozen=True)
 class PredictorJob(Job):
     null: NullFit
+    reference: Mapping[str, Any]  # baselines of scanned columns
 
-    def _numbers(self, column: Column, present: Flags | slice) -> Floats:
+    def _numbers(self, column: Column, present: Flags | slice) -> tuple[Floats, str]:
+        rows = self.design.source.rows[present]
         if column.kind != "number":
-            require_numbers(column, self.design.source.rows[present], "A scanned predictor")
-        check_range(column.name, values := column.floats(), self.design.source.rows[present])
-        return values
+            return self._indicator(column.coded(), rows)
+        if column.name in self.reference:
+            raise InputError(f"reference= names {column.name!r}, which is numeric. Leave it out.")
+        check_range(column.name, values := column.floats(), rows)
+        return values, ""
+
+    def _indicator(self, column: Column, rows: Ints) -> tuple[Floats, str]:
+        """Two levels, coded as a single fit codes them."""
+        if column.kind == "date" or stray_cell(column, rows):
+            require_numbers(column, rows, "A scanned predictor")
+        merged: list[str] = []
+        column = merge_spellings(column, merged, insisted=False)
+        if len(levels := column.levels) > 2:
+            advice = "Read the file with labels=False (--no-labels) to scan its codes" if column.codes else "Recode it"
+            raise InputError(
+                f"A scanned predictor must be numbers or have two levels, but {column.name!r} has {len(levels):,}: "
+                f"{listing(map(repr, levels))}. {advice}, or fit it with firth."
+            )
+        check_text(column, rows)
+        first = 0
+        if column.name in self.reference and len(levels) == 2:
+            wanted = self.reference[column.name]
+            coded = [label for label, code in (column.codes or {}).items() if folded(code) == folded(wanted)]
+            first = level_position(wanted if wanted in levels or not coded else coded[0], levels, column.name)
+        counted = f"Counts {levels[-1 - first]!r} against {levels[first]!r}."
+        return (column.values != first).astype(np.float64), " ".join([counted, *merged])
 
     def _fit(self, block: _Block) -> tuple[Answers, Fits]:
         design, fits = self.design, Fits.blank(len(block.values), 1)
@@ -180,8 +209,11 @@ class OutcomeJob(Job):
     extras: Extras
     event: Any
 
-    def _numbers(self, column: Column, present: Flags | slice) -> Floats:
-        return count_successes(column, self.design.source.rows[present], self.extras, self.event, Table())[0]
+    def _numbers(self, column: Column, present: Flags | slice) -> tuple[Floats, str]:
+        successes, _, event = count_successes(
+            column, self.design.source.rows[present], self.extras, self.event, Table()
+        )
+        return successes, "" if column.kind == "number" else f"Counts {event!r} as the event."
 
     def _fit(self, block: _Block) -> tuple[Answers, Fits]:
         design, fits = self.design, Fits.blank(len(block.values), len(self.columns))

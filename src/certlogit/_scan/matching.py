@@ -1,7 +1,9 @@
 """Which row of the scanned columns belongs to each row of the data."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +11,7 @@ import numpy as np
 from certlogit._base.arrays import Ints
 from certlogit._base.errors import InputError
 from certlogit._base.text import count, listing
-from certlogit._design.columns import Column, as_column, is_pandas, plain
+from certlogit._design.columns import Column, as_column, cells_of, is_pandas, plain
 from certlogit._design.table import Table
 from certlogit._scan.plink import Bed
 from certlogit._scan.sources import Source
@@ -28,7 +30,7 @@ def match_rows(data: Any, source: Source, argument: str, chosen: Any) -> Match:
     """By identifier where both sides have one, and otherwise by position."""
     if chosen is not None and not isinstance(chosen, str) and len(column := as_column("id", chosen).values) > 2:
         Table(data).align("id", chosen, len(column))
-        data, chosen = {"id": chosen}, "id"
+        data, chosen = {"id": cells_of(Table().identifier(chosen, "id"))}, "id"
     ours = _Identifiers(Table(data), data, "the data")
     theirs = _Identifiers(source.samples or Table(), source.indexed, f"the {argument}")
     names = [chosen] if isinstance(chosen, str) else [] if chosen is None else list(chosen)
@@ -51,7 +53,7 @@ def match_rows(data: Any, source: Source, argument: str, chosen: Any) -> Match:
         f"Matched {count(matched, 'sample')} by {listing(names)}, of {len(mine):,} in the data and {len(found):,} in "
         f"the {argument}."
     )
-    return Match(positions, (*names, *others), (note,))
+    return Match(positions, (*names, *others), (note, *_near_misses(mine, found, argument)))
 
 
 class _Identifiers:
@@ -69,7 +71,7 @@ class _Identifiers:
 
     def column(self, name: str) -> Column:
         if name in self.table:
-            return self.table.column(name)
+            return self.table.identifier(name)
         if self.index is not None and name in self.levels:
             return as_column(name, self.index.get_level_values(name))
         raise InputError(f"There is no column {name!r} in {self.label} to match the samples by.")
@@ -90,16 +92,31 @@ def _bare(name: str) -> str:
 
 
 def _comparable(*columns: Column) -> list[list[str | None]]:
-    """The identifiers as text. Where one side was read as numbers it has lost its leading zeros, so the other does."""
-    numeric, sides = any(column.kind == "number" for column in columns), []
-    for column in columns:
-        present = np.arange(len(column.values)) if column.missing is None else np.flatnonzero(~column.missing)
-        texts: list[str | None] = [None] * len(column.values)
-        for row, label in zip(present.tolist(), column.take(present).labels().tolist(), strict=True):
-            text = label if isinstance(label, str) else str(plain(label))
-            texts[row] = text.lstrip("0") or "0" if numeric and text.isdecimal() else text
-        sides.append(texts)
+    """The identifiers as text. Plain numbers on one side match those that the other pads to one width with zeros."""
+    sides = [[None if cell is None else str(plain(cell)) for cell in cells_of(column)] for column in columns]
+    if any(column.kind == "number" for column in columns):
+        for side in sides:
+            if len({len(text) for text in side if text and text.isdecimal()}) == 1:
+                side[:] = [text.lstrip("0") or "0" if text and text.isdecimal() else text for text in side]
     return sides
+
+
+def _near_misses(mine: list[tuple[Any, ...]], found: list[tuple[Any, ...]], argument: str) -> list[str]:
+    """A spreadsheet may have taken the zeros off one side's identifiers."""
+    ours, theirs = (
+        {_without_zeros(key): " ".join(key) for key in these if None not in key and key not in others}
+        for these, others in ((mine, set(found)), (found, set(mine)))
+    )
+    alike = [key for key in ours if key in theirs]
+    return [
+        f"Identifiers compare as typed, so {ours[key]!r} in the data is not matched to {theirs[key]!r} in the "
+        f"{argument} ({count(len(alike), 'such pair')})."
+        for key in alike[:1]
+    ]
+
+
+def _without_zeros(key: tuple[str, ...]) -> tuple[Any, ...]:
+    return tuple(Decimal(part) if re.fullmatch(r"\d+(\.\d+)?", part) else part for part in key)
 
 
 def _positions(mine: list[tuple[Any, ...]], found: list[tuple[Any, ...]], by: str, argument: str) -> Ints:

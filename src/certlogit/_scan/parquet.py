@@ -10,19 +10,24 @@ from typing import Any
 from certlogit._base.errors import InputError
 from certlogit._base.extras import require
 from certlogit._design.table import Table
+from certlogit._files.missing import without_codes
+from certlogit._files.options import Options
 from certlogit._scan.sources import Piece, Source, check_readable, stamp
 
 _reading = Lock()  # a worker's threads share one open file
 
 
 class Parquet(Source):
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, options: Options) -> None:
         self.files, self.path, self.size = (path,), path, path.stat().st_size
         file = _opened(path, stamp(path))
         schema = file.schema_arrow
         if repeated := [name for name, times in Counter(schema.names).items() if times > 1]:
             raise InputError(f"{path} has several columns named {repeated[0]!r}. Rename all but one.")
         self.rows, self.names = file.metadata.num_rows, schema.names
+        options.columns += schema.names
+        self.options = Options(missing=options.missing, keep=options.keep)
+        self.reading = self.options.changes()
         self.samples = Table(_Columns(path, self.size, schema.names))
         self.leave_out([name for name in (schema.pandas_metadata or {}).get("index_columns", []) if type(name) is str])
 
@@ -33,7 +38,7 @@ class Parquet(Source):
     def pieces(self, first: int, width: int) -> Iterator[Piece]:
         for start in range(first, self.count, width):
             names = self.names[start : start + width]
-            yield Piece({"name": names}, partial(_read, self.path, self.size, names))
+            yield Piece({"name": names}, partial(_read, self.path, self.size, names, self.options))
 
     def close(self) -> None:
         _opened.cache_clear()
@@ -53,7 +58,7 @@ class _Columns(Mapping[str, Any]):
         return len(self.names)
 
 
-def _read(path: Path, size: int, names: list[str]) -> list[tuple[str, Any]]:
+def _read(path: Path, size: int, names: list[str], options: Options | None = None) -> list[tuple[str, Any]]:
     check_readable(path, size)
     with _reading:
         file = _opened(path, stamp(path))
@@ -61,6 +66,8 @@ def _read(path: Path, size: int, names: list[str]) -> list[tuple[str, Any]]:
             table = file.read(names, use_threads=False)
         except (OSError, ValueError) as error:
             raise InputError(f"Cannot read {path}, which may be damaged: {error}") from error
+    if options and options.missing:
+        return [(name, without_codes(name, table[name].to_pandas(), {}, options)) for name in names]
     return [(name, _values(table[name])) for name in names]
 
 

@@ -22,6 +22,8 @@ from certlogit._design.naming import columns_of
 from certlogit._design.rows import gather_extras
 from certlogit._design.subset import take_rows
 from certlogit._design.table import Table, is_table
+from certlogit._files.options import Options
+from certlogit._files.reading import read_with
 from certlogit._scan.job import Job, OutcomeJob, PredictorJob
 from certlogit._scan.matching import Match, match_rows
 from certlogit._scan.parquet import Parquet
@@ -32,6 +34,7 @@ from certlogit._scan.starts import NullFit
 BLOCK_CELLS = 1 << 21  # rows x columns: a fraction of a second's work, and all that an interruption loses
 NARROWEST, WIDEST = 16, 2048
 MOST_ROWS = 5_000_000
+MOST_NOTES = 5
 PLACEHOLDER = "scanned_outcome_"
 
 
@@ -63,6 +66,9 @@ class Plan:
             event = str(job.event)
             model.update(b"" if job.extras.weights is None else job.extras.weights.floats().tobytes())
         options = ascii((self.kind, self.source.count, self.terms, event, job.drop and f"{job.drop:.12g}"))
+        if isinstance(job, PredictorJob) and job.reference:
+            options += ascii(sorted((name, str(level)) for name, level in job.reference.items()))
+        options += ascii(self.source.reading) if self.source.reading else ""
         hashes = {"model": model, "options": hashlib.sha256(options.encode())}
         return {part: digest.hexdigest() for part, digest in hashes.items()} | {"columns": self.source.digest()}
 
@@ -78,6 +84,7 @@ def make_plan(
     terms: str | Sequence[str] | None = None,
     id: Any = None,
     alpha: float | None = None,
+    reading: Options | None = None,
 ) -> Plan:
     """`model` holds the other arguments of `build_design`. With an `alpha`, the rows get limits."""
     if (predictors is None) == (outcomes is None):
@@ -89,9 +96,13 @@ def make_plan(
     kind, given = ("predictor", predictors) if outcomes is None else ("outcome", outcomes)
     drop, data = None if alpha is None else critical_z(alpha) ** 2 / 2, None if data is None else in_memory(data)
     chosen = _column_names(given, data)
-    source = _open(given, data, chosen, f"{kind}s", names)
+    source = _open(given, data, chosen, f"{kind}s", names, reading := reading or Options())
+    reading.check_used()
     match = match_rows(data, source, f"{kind}s", id) if chosen is None else Match(None)
     source.leave_out(match.identifiers)
+    reference: dict[str, Any] = {}
+    if kind == "predictor":
+        model, reference = _split_references(model, formula, chosen or source.samples or ())
     if not source.count:
         raise InputError(f"There are no {kind}s to scan.")
     if data is not None and "." in (formula or ""):
@@ -99,15 +110,25 @@ def make_plan(
     design = _design(formula, data, model) if kind == "predictor" else _shared_design(formula, data, model, source)
     design, positions = _aligned(design, source, match, f"{kind}s", data if data is not None else model.get("X"))
     basis = build_basis(design)
-    notes = (*match.notes, *_describe(design, kind), *basis.alias_sentences(design))
+    notes = (*source.notes, *match.notes, *_describe(design, kind), *basis.alias_sentences(design))
     # Workers code no new rows, and without the encoder they need not import the formula's libraries.
     bare = replace(design, source=replace(design.source, variables={}, levels={}, encoder=cast(Any, None)))
     if kind == "predictor":
-        return Plan(PredictorJob(bare, basis, positions, drop, NullFit.of(design, basis)), source, kind, (), notes)
+        null = NullFit.of(design, basis)
+        return Plan(PredictorJob(bare, basis, positions, drop, null, reference), source, kind, (), notes)
     columns = _reported(design, basis, terms)
     extras = gather_extras(Table(data), _spread(model.get("trials"), design), model.get("weights"), None, None)
     job = OutcomeJob(bare, basis, positions, drop, columns, extras, model.get("event"))
     return Plan(job, source, kind, tuple(design.names[column] for column in columns), notes)
+
+
+def _split_references(model: dict[str, Any], formula: Any, scanned: Any) -> tuple[dict[str, Any], dict[str, Any]]:
+    """The model with the baselines of its own factors, and those of the scanned columns."""
+    if not isinstance(given := model.get("reference"), Mapping):
+        return model, {}
+    own = mentioned_names(formula) if isinstance(formula, str) else ()
+    theirs = {name: level for name, level in given.items() if name in scanned and name not in own}
+    return model | {"reference": {name: level for name, level in given.items() if name not in theirs}}, theirs
 
 
 def _column_names(given: Any, data: Any) -> list[str] | None:
@@ -118,12 +139,14 @@ def _column_names(given: Any, data: Any) -> list[str] | None:
     return list(given) if listed and all(isinstance(name, str) for name in given) else None
 
 
-def _open(given: Any, data: Any, chosen: list[str] | None, argument: str, names: Sequence[Any] | None) -> Source:
+def _open(
+    given: Any, data: Any, chosen: list[str] | None, argument: str, names: Sequence[Any] | None, reading: Options
+) -> Source:
     source: Source
     if chosen is not None:
         source = Frame({} if data is None else data, chosen)
     elif isinstance(given, str | os.PathLike):
-        source = _open_file(Path(given).expanduser())
+        source = _open_file(Path(given).expanduser(), reading)
     elif hasattr(given, "to_frame") and getattr(given, "name", None):
         source = Frame(given.to_frame())
     elif is_table(given):
@@ -138,7 +161,7 @@ def _open(given: Any, data: Any, chosen: list[str] | None, argument: str, names:
     return source
 
 
-def _open_file(path: Path) -> Source:
+def _open_file(path: Path, reading: Options) -> Source:
     suffix = path.suffix.lower()
     if suffix in (".bed", ".bim", ".fam"):
         return Bed(path.absolute() if suffix == ".bed" else path.absolute().with_suffix(".bed"))
@@ -149,12 +172,14 @@ def _open_file(path: Path) -> Source:
     if not path.exists():
         raise InputError(f"There is no file {path}, and the data have no column of that name.")
     if suffix in (".parquet", ".pq"):
-        return Parquet(path.absolute())
-    from certlogit._files.reading import read
-
-    source = Frame(read(path))
-    source.files, source.indexed = (path.absolute(),) * path.is_file(), None
-    source.frame = {name: source.frame[name].array for name in source.keys}
+        return Parquet(path.absolute(), reading)
+    source = Frame(frame := read_with(path, reading))
+    source.files, source.indexed, source.reading = (path.absolute(),) * path.is_file(), None, reading.changes()
+    if frame.columns[0] in Table(frame).nameless() and frame.iloc[:, 0].is_unique:
+        source.leave_out([frame.columns[0]])  # R's and pandas' row names
+    notes = [note for name in ("", *frame.columns) for note in reading.notes.get(name, ())]
+    source.notes = tuple(f"{path.name}: {note}" for note in notes[:MOST_NOTES])
+    source.notes += (f"{path.name} has {len(notes) - MOST_NOTES:,} more such notes.",) * (len(notes) > MOST_NOTES)
     return source
 
 

@@ -1,14 +1,19 @@
 """A scan, from the first block to the last."""
 
+import inspect
+import os
 from collections.abc import Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
 import pandas as pd
 
+from certlogit._base.arguments import suggestion
 from certlogit._base.errors import InputError
 from certlogit._base.progress import progress
 from certlogit._base.writing import PathLike
+from certlogit._files.options import Options
+from certlogit._files.reading import read
 from certlogit._scan.plan import Plan, make_plan
 from certlogit._scan.rows import false_discovery_rates, label_columns, result_rows
 from certlogit._scan.sources import stamp
@@ -25,6 +30,7 @@ def scan(
     names: Sequence[Any] | None = None,
     terms: str | Sequence[str] | None = None,
     id: Any = None,
+    reading: Mapping[str, Any] | None = None,
     limits: bool = False,
     alpha: float = 0.05,
     output: PathLike | None = None,
@@ -46,6 +52,8 @@ def scan(
     "~ x + age", with a row for each of `terms`. Either is a dense or sparse matrix (with its `names`), a frame, a list
     of the data's columns, or the path of a PLINK .bed, Parquet or other file. Samples are matched by the column `id`,
     or by one named IID or id that both sides have, and otherwise by position. `limits=True` adds profile limits.
+    `reading` holds options of `read` for a file of columns, such as {"missing": -9}. A predictor may also have two
+    levels, and the row's note then says which is counted.
 
     With `output`, a .csv or .tsv file, rows are stored as they come, and the same call resumes an interrupted scan.
     `n_jobs` processes share the work, or the workers of the Dask `scheduler` (an address or a client).
@@ -64,13 +72,24 @@ def scan(
     model = {"X": X, "y": y, "intercept": intercept, "trials": trials, "weights": weights, "offset": offset}
     model |= {"event": event, "reference": reference}
     columns = {"predictors": predictors, "outcomes": outcomes, "names": names, "terms": terms, "id": id}
-    plan = make_plan(formula, data, model, alpha=alpha if limits else None, **columns)
+    if reading is not None and not isinstance(outcomes if predictors is None else predictors, str | os.PathLike):
+        raise InputError("reading= is for predictors or outcomes in a file. Give its path, or leave reading= out.")
+    plan = make_plan(formula, data, model, reading=_reading(reading or {}), alpha=alpha if limits else None, **columns)
     if output is None:
         return scan_in_memory(plan, n_jobs, scheduler)
     scan_to_file(plan, store := Store(output, plan.source.files), overwrite, n_jobs, scheduler)
     # The file's names were made safe for a spreadsheet, and these are as they were given.
     labels = pd.concat([pd.DataFrame(label_columns(plan, piece.labels)) for piece in plan.pieces()], ignore_index=True)
     return _with_notes(read_rows(store.path).assign(**labels), plan)
+
+
+def _reading(given: Mapping[str, Any]) -> Options:
+    known = list(inspect.signature(read).parameters)[1:]
+    if not isinstance(given, Mapping):
+        raise InputError(f"reading must be a dict such as {{'missing': -9}}, but it is {given!r:.60}.")
+    for name in given.keys() - set(known):
+        raise InputError(f"reading= takes the options of read, and {name!r} is not one. {suggestion(name, known)}")
+    return Options(**given)
 
 
 def scan_in_memory(plan: Plan, n_jobs: int | None, scheduler: Any) -> pd.DataFrame:

@@ -38,6 +38,8 @@ class Source(ABC):
     files: tuple[Path, ...] = ()
     samples: Table | None = None  # columns that may identify the rows
     indexed: Any = None  # a pandas object, whose index must be the data's
+    reading: Mapping[str, Any] = {}  # the options with which its file is read
+    notes: tuple[str, ...] = ()
 
     @abstractmethod
     def pieces(self, first: int, width: int) -> Iterator[Piece]:
@@ -113,6 +115,10 @@ class Frame(Source):
             for key in map(self.keys.__getitem__, self.places):
                 self.samples.align(repr(key), given[key], len(given[key]) if np.ndim(given[key]) else 0)
         self.count = len(self.places)
+        scanned = self.samples.annotated().intersection(names[place] for place in self.places)
+        self.annotated = {name: self.samples.column(name) for name in sorted(scanned)}
+        if is_pandas(given, "DataFrame"):
+            self.frame = type(given)(given)  # without attrs, which pandas would copy for every column
 
     @staticmethod
     def _find(table: Table, name: str) -> int:
@@ -128,10 +134,11 @@ class Frame(Source):
         for start in range(first, self.count, width):
             places = self.places[start : start + width]
             names = [str(self.keys[place]) for place in places]
-            if self.indexed is None:
+            if isinstance(self.frame, Mapping):
                 columns = [self.frame[self.keys[place]] for place in places]
             else:
                 columns = [series.array if series.dtype.kind == "O" else _bare(series) for series in self._of(places)]
+            columns = [self.annotated.get(name, column) for name, column in zip(names, columns, strict=True)]
             yield Piece({"name": names}, partial(zip, names, columns))
 
     def _of(self, places: list[int]) -> Iterator[Any]:

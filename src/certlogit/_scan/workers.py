@@ -4,6 +4,7 @@ import pickle
 import warnings
 from collections import deque
 from collections.abc import Callable, Generator, Iterator
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
 from functools import lru_cache, partial
 from itertools import islice
@@ -59,6 +60,12 @@ def _in_processes(n_jobs: int, blocks: int, job: Job, pieces: Iterator[Piece]) -
         try:
             for answers in results:
                 yield waiting.popleft(), answers
+        except BrokenExecutor as error:
+            raise InputError(
+                "A worker process was killed, most often for want of memory. With an output file (output= or "
+                "--output), run the same scan again to resume from its last stored block; without one it starts "
+                "afresh. Fewer processes (n_jobs= or --n-jobs) need less memory."
+            ) from error
         finally:
             with warnings.catch_warnings(action="ignore"):  # of the blocks that an interruption cancels
                 results.close()

@@ -1,0 +1,82 @@
+"""How to read a file, or the several files of one command."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from numbers import Integral
+from typing import Any
+
+from certlogit._base.arguments import check_choice, suggestion
+from certlogit._base.errors import InputError, LimitError
+from certlogit._design.columns import plain
+
+MOST_BYTES = 2 << 30
+
+
+@dataclass
+class Options:
+    """The arguments of `read`, and what has come of them."""
+
+    sheet: str | int | None = None
+    expect: Any = ()
+    header: int | None = None
+    names: Any = None
+    rows: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    encoding: str | None = None
+    missing: Any = ()  # this and `keep` become sets of text by column, with "" for all
+    keep: Any = ()
+    text: Any = ()
+    labels: bool = True
+    notes: dict[str, list[str]] = field(default_factory=dict)  # of one file, by column; "" is for the whole
+    columns: list[str] = field(default_factory=list)  # of all files so far
+    sheets: list[str] = field(default_factory=list)  # those that `sheet` picked
+
+    def __post_init__(self) -> None:
+        for name, meaning in (("header", "the header's line, counted from 1"), ("rows", "a number of rows")):
+            if (given := getattr(self, name)) is not None and (not isinstance(given, Integral) or int(given) < 1):
+                advice = " For a file without a header, give names= (--names)." * (name == "header")
+                raise InputError(f"{name} must be {meaning}, but it is {given!r}.{advice}")
+        self.separator = {"tab": "\t", "\\t": "\t", "space": " "}.get(str(self.separator), self.separator)
+        if self.separator is not None and (len(str(self.separator)) != 1 or self.separator in '"\r\n'):
+            raise InputError(f"separator must be one character, 'tab' or 'space', but it is {self.separator!r}.")
+        self.decimal = None if self.decimal is None else check_choice("decimal", self.decimal, (".", ","))
+        self.missing, self.keep, self.text = _by_column(self.missing), _by_column(self.keep), _texts(self.text)
+        self.names = None if self.names is None else _texts(self.names)
+        self.expect = [*_texts(self.expect), *filter(None, (*self.missing, *self.keep)), *self.text]
+
+    def codes(self, option: str, column: str) -> set[str]:
+        """What `missing` or `keep` lists for a column. The column's own list outranks the other's list for all."""
+        given, other = (self.missing, self.keep) if option == "missing" else (self.keep, self.missing)
+        return {*given.get("", ())} - {*other.get(column, ())} | {*given.get(column, ())}
+
+    def changes(self) -> dict[str, Any]:
+        """The options that differ from their defaults and can change a file's values."""
+        blank, idle = vars(Options()), ("expect", "notes", "columns", "sheets")
+        return {name: value for name, value in vars(self).items() if value != blank[name] and name not in idle}
+
+    def note(self, column: str, sentence: str) -> None:
+        self.notes.setdefault(column, []).append(sentence)
+
+    def check_used(self) -> None:
+        """Refuse an option that no file had a use for."""
+        if self.sheet is not None and not self.sheets:
+            raise InputError(f"The file is not a workbook with a sheet {self.sheet!r}.")
+        for option in ("missing", "keep", "text"):
+            for name in sorted(set(getattr(self, option)) - {"", *self.columns}):
+                raise InputError(f"There is no column {name!r} for {option}=. {suggestion(name, self.columns)}")
+
+
+def check_size(size: int) -> None:
+    if size > MOST_BYTES:
+        raise LimitError(f"it is larger than the limit of {MOST_BYTES >> 30} GiB. Save only the columns that you need")
+
+
+def _texts(given: Any) -> list[str]:
+    several = isinstance(given, Iterable) and not isinstance(given, str)
+    return [str(plain(item)).strip() for item in (given if several else [] if given is None else [given])]
+
+
+def _by_column(given: Any) -> dict[str, list[str]]:
+    items = given.items() if isinstance(given, Mapping) else [("", given)]
+    return {str(name): texts for name, codes in items if (texts := _texts(codes))}
