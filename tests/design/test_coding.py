@@ -41,7 +41,7 @@ def assert_like_formulaic(formula, data):
         "(a + x + z)**2",
         "np.log(x) + I(x**2) + {x * z}",
         "bs(x, df=4) + a:poly(z, 2)",
-        "cr(x, df=3) + center(z):scale(n)",
+        "cr(x, df=3, constraints='center') + center(z):scale(n)",
         "C(n) + C(a, contr.sum):x",
         "C(a, contr.treatment('q')) + C(c, Helmert)",
         "C(a, levels=['r', 'p', 'q'])",

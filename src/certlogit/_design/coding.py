@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, reduce
 from itertools import product
 from typing import Any, NamedTuple
@@ -14,10 +14,12 @@ from numpy.typing import NDArray
 from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import InputError
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, Column, as_array, check_range, is_pandas
+from certlogit._design.computed import Computed
 from certlogit._design.design import Term
 from certlogit._design.factors import Factor, Learner, check_width
 from certlogit._design.formula import Product, variables_of
 from certlogit._design.table import Table, is_table
+from certlogit._design.vocabulary import Vocabulary
 
 INTERCEPT = "Intercept"
 
@@ -33,6 +35,8 @@ class Recipe:
     blocks: tuple[Block, ...]
     variables: tuple[str, ...]
     positional: bool = False  # the model came from X=, so an array will do
+    offset: Computed | None = None  # where it is an expression
+    outcome: Vocabulary | None = None  # where it has value labels
 
     def encode(self, new: Any) -> Floats:
         table = Table(self.named(new))
@@ -52,6 +56,13 @@ class Recipe:
         padded = np.full((table.length, self.width), np.nan)
         padded[rows] = matrix
         return padded
+
+    def completed(self, table: Table, outcome: Column, offset: Any) -> "Recipe":
+        """The recipe that can also read the outcome and the offset of new rows."""
+        recipe = replace(self, outcome=Vocabulary.of(outcome)) if outcome.codes else self
+        if isinstance(offset, str) and offset not in table:
+            return replace(recipe, offset=Computed.learn(offset, table)[0])
+        return recipe
 
     @property
     def width(self) -> int:
@@ -116,6 +127,11 @@ def code_terms(
     owned = [(term, block) for term, block in owned if term or keep_intercept]
     recipe = Recipe(factors, tuple(block for _, block in owned), tuple(variables_of(terms)), positional)
     check_width(recipe.width)
+    learner.notes += [
+        f"The {f.size} columns of {f.expression.text} add up to a constant, so the model needs {f.size - 1} of them."
+        for at, f in enumerate(factors)
+        if f.spans_constant and any(block.get(at) for block in recipe.blocks)
+    ]
     columns: list[tuple[str, Parts]] = []
     members: dict[Product, list[int]] = {}
     for (term, _), block in zip(owned, recipe.columns([values for _, values in learnt]), strict=True):
@@ -145,10 +161,10 @@ def as_term(term: Product, columns: Sequence[int]) -> Term:
 def _blocks(term: list[int], factors: Sequence[Factor], spanned: set[frozenset[int]]) -> list[Block]:
     """Code a term so that it adds just what the earlier ones do not span.
 
-    A term spans one piece for each subset of its categorical factors, all reduced. Two pieces that differ by one
-    factor join into a block in which that factor is coded in full.
+    A term spans one piece for each subset of the factors that span a constant, all reduced. Two pieces that differ by
+    one factor join into a block in which that factor is coded in full.
     """
-    sizes = {at: len(levels) for at in term if (levels := factors[at].levels) is not None}
+    sizes = {at: size for at in term if (size := factors[at].pieces) is not None}
     check_width(max(math.prod(sizes.values()), 2 ** len(sizes)) - 1, "An interaction")
     options = [(at, None) if at in sizes else (at,) for at in term]
     pieces = [{at: at in sizes for at in pick if at is not None} for pick in product(*options)]

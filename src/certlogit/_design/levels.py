@@ -4,7 +4,7 @@ import keyword
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from certlogit._base.arrays import Ints
 from certlogit._base.errors import InputError
 from certlogit._base.text import listing
 from certlogit._design.columns import Column, plain, row_name
+
+Codes = Mapping[Any, float] | None  # by label, where a file has value labels
 
 FEW_LEVELS = 12
 _NUMBER = re.compile(r"[-+\u2212]?[.,]?\d[\d.,' \u2019]*([eE][-+]?\d+)?")
@@ -29,19 +31,62 @@ def folded(value: Any) -> str:
     return re.sub(r"^(-?\d+)\.0*$|(?<=[^\W\d])\.$", r"\1", text)
 
 
-def find_level(value: Any, levels: Sequence[Any]) -> int | None:
-    """The position of a level, also where it was typed as text or in another case."""
+def find_level(value: Any, levels: Sequence[Any], name: str = "", codes: Codes = None) -> int | None:
+    """The position of a level, also where it was typed as text, in another case, or as the code of its label."""
+    found = _spelt(value, levels)
+    if not codes or (isinstance(value, str) and value in levels):
+        return found
+    return check_unambiguous(value, found, levels, name, codes)
+
+
+def check_unambiguous(value: Any, found: int | None, levels: Sequence[Any], name: str, codes: Codes) -> int | None:
+    """The level that was found by its label, or else the one with that code. They must not be two levels."""
+    if not codes:
+        return found
+    if not all(isinstance(level, str) for level in levels):  # only some values have labels, and the levels are codes
+        label = _spelt(value, list(codes)) if found is None else None
+        return found if label is None else _spelt(list(codes.values())[label], levels)
+    coded = _spelt(value, [codes.get(level) for level in levels])
+    if found is not None and coded is not None and found != coded:
+        raise InputError(
+            f"{value!r} is ambiguous in {name!r}: it is the label of the code {codes[levels[found]]!r}, and the code "
+            f"of the label {levels[coded]!r}. Give the label that you mean in quotes, in the formula or in new data, "
+            f"as in I({quoted(name)} == {levels[found]!r}) or C({quoted(name)}, contr.treatment({levels[found]!r}))."
+        )
+    return coded if found is None else found
+
+
+def _spelt(value: Any, levels: Sequence[Any]) -> int | None:
     if value in levels:
         return levels.index(value)
-    matches = [code for code, level in enumerate(levels) if folded(level) == folded(value)]
-    return matches[0] if len(matches) == 1 else None
+    key = folded(value)
+    matches = [code for code, level in enumerate(levels) if folded(level) == key]
+    return matches[0] if len(matches) == 1 or (matches and not case_matters(key)) else None
 
 
-def level_position(value: Any, levels: Sequence[Any], name: str) -> int:
-    if (code := find_level(value, levels)) is None:
-        hint = suggestion(value, [str(level) for level in levels])
-        raise InputError(f"{name!r} has no level {value!r} in the rows used by the model. {hint}")
+def case_matters(key: str) -> bool:
+    """Whether spellings of this folded label may be different levels: genotypes and single letters."""
+    return bool(_GENOTYPE.fullmatch(key)) or (len(key) == 1 and key.isascii())
+
+
+def level_position(value: Any, levels: Sequence[Any], name: str, codes: Codes = None) -> int:
+    if (code := find_level(value, levels, name, codes)) is None:
+        raise InputError(
+            f"{name!r} has no level {value!r} in the rows used by the model. {choices(value, levels, codes)}"
+        )
     return code
+
+
+def choices(value: Any, levels: Sequence[Any], codes: Codes = None) -> str:
+    """Sentences that list the levels, with their codes, and offer the closest."""
+    close = suggestion(value, [str(level) for level in levels])
+    offer = f"{close} " if isinstance(value, str) and close.endswith("?") else ""
+    return f"{offer}Its levels are {level_listing(levels, codes)}."
+
+
+def level_listing(levels: Sequence[Any], codes: Codes = None) -> str:
+    shown = (f"{level!r} (code {codes[level]!r})" if codes and level in codes else repr(level) for level in levels)
+    return listing(shown, FEW_LEVELS)
 
 
 def reordered(column: Column, order: Sequence[int]) -> Column:
@@ -109,7 +154,7 @@ def check_identifier(column: Column, rows: Ints, observations: float) -> None:
     if one_each or len(levels) >= max(20, observations / 2, len(rows) / 2):
         raise InputError(
             f"{name!r} looks like an identifier: it has {len(levels):,} different values in {len(rows):,} rows. "
-            f"Leave it out, give it as strata if it marks matched sets, {insist}"
+            f"Leave it out, give it to conditional as strata= if it marks matched sets, {insist}"
         )
 
 
@@ -131,10 +176,9 @@ def merge_spellings(column: Column, notes: list[str], insisted: bool) -> Column:
         if len(codes) == 1:
             continue
         spellings = listing(repr(column.levels[code]) for code in codes)
-        letter = len(key) == 1 and key.isascii()
-        if _GENOTYPE.fullmatch(key) or (letter and insisted):
+        if case_matters(key) and (insisted or len(key) > 1):
             notes.append(f"In {column.name}, {spellings} differ only in case and are kept as different levels.")
-        elif letter:
+        elif case_matters(key):
             raise InputError(
                 f"{column.name!r} has the levels {spellings}, which differ only in case. Spell them alike if they "
                 f"are one level, or write C({quoted(column.name)}) if they are two."

@@ -1,5 +1,6 @@
 """The outcome as a number of successes in each row."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,12 +10,13 @@ from certlogit._base.arrays import Floats, Ints, every
 from certlogit._base.errors import InputError
 from certlogit._base.text import listing
 from certlogit._design.columns import Column, row_name
-from certlogit._design.levels import folded, quoted, stray_cell
+from certlogit._design.levels import check_unambiguous, find_level, folded, level_listing, quoted, stray_cell
 
 _SUCCESS = {"1", "true", "t", "yes", "y", "case"}
 _FAILURE = {"0", "false", "f", "no", "n", "control"}
 _MEANING = dict.fromkeys(_SUCCESS, "1") | dict.fromkeys(_FAILURE, "0")
 _TOO_SHORT_ALONE = {"t", "f"}  # F may as well be female, or fatal
+_NO_EVENT = re.compile(r"un|no|neg|absent|never|alive|surviv|censor|health|well|control|benign")
 
 
 def zeros_and_ones(column: Column) -> bool:
@@ -24,7 +26,7 @@ def zeros_and_ones(column: Column) -> bool:
 
 def binary_outcome(column: Column, rows: Ints, event: Any, codes: Mapping[str, float]) -> tuple[Floats, str]:
     """One for each success and zero for each failure, and the value that counts as success."""
-    declared, column = column.levels, column.coded()
+    declared, codes, column = column.levels, codes or column.codes or {}, column.coded()
     keys = [folded(level) for level in column.levels]
     if len(set(keys)) > 2 and set(keys) <= set(_MEANING):
         keys = [_MEANING[key] for key in keys]
@@ -47,28 +49,43 @@ def _understood(column: Column, keys: list[str], codes: Mapping[str, float]) -> 
     if all(codes.get(level) in (0, 1) for level in column.levels):
         return [codes[level] == 1 for level in column.levels], 1
     raise InputError(
-        f"The outcome {column.name!r} is coded {listing(map(repr, column.levels))}. Say which value counts as "
-        f"success, for example event={column.levels[-1]!r}; only 0/1, true/false, yes/no and case/control need none."
+        f"The outcome {column.name!r} is coded {level_listing(column.levels, codes)}. Say which value counts as "
+        f"success, for example event={_likely_event(column)!r}; only 0/1, true/false, yes/no and case/control "
+        "need none."
     )
+
+
+def _likely_event(column: Column) -> Any:
+    """The larger number, or else the rarer of the labels that do not speak of an absence."""
+    if not any(re.search(r"[^\W\d]", str(level)) for level in column.levels):
+        return column.levels[-1]
+    absent = [bool(_NO_EVENT.match(folded(level))) for level in column.levels]
+    return column.levels[np.lexsort((np.bincount(column.values), np.array(absent)))[0]]
 
 
 def _named(
     column: Column, keys: list[str], event: Any, codes: Mapping[str, float], declared: tuple[Any, ...]
 ) -> list[bool]:
     wanted = folded(event)
-    for names, name in (
-        (keys, wanted),
-        ([folded(codes.get(level)) for level in column.levels], wanted),
-        ([_MEANING.get(key, key) for key in keys], _MEANING.get(wanted, wanted)),
-    ):
-        if name in names:
-            return [other == name for other in names]
+    if codes:
+        # The file may declare a label that no row has.
+        levels = list(codes) if isinstance(column.levels[0], str) else sorted({*column.levels, *codes.values()})
+        at = check_unambiguous(event, find_level(event, levels), levels, column.name, codes)
+        if at is not None and (folded(levels[at]) in keys or len(set(keys)) == 1):
+            return [key == folded(levels[at]) for key in keys]
+    if wanted in keys:
+        return [key == wanted for key in keys]
+    # Beside codes, a number is a code and no word for yes or no.
+    meanings = [] if codes and wanted.isdigit() else [_MEANING.get(key, key) for key in keys]
+    if (meaning := _MEANING.get(wanted, wanted)) in meanings:
+        return [other == meaning for other in meanings]
     # With one value in the data the event may simply not have happened, unless it looks misspelt.
     alike = {wanted, keys[0]} <= set(_MEANING) or (wanted + keys[0]).replace("-", "").isdigit()
-    if len(set(keys)) == 1 and (alike or wanted in map(folded, declared)):
+    if len(set(keys)) == 1 and ((alike and not codes) or wanted in map(folded, declared)):
         return [False] * len(keys)
     raise InputError(
-        f"event={event!r} is not a value of the outcome {column.name!r}, which has {listing(map(repr, column.levels))}."
+        f"event={event!r} is not a value of the outcome {column.name!r}, which has "
+        f"{level_listing(column.levels, codes)}."
     )
 
 

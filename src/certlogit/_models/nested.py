@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -96,10 +97,13 @@ def test_nonlinearity(fit: Fit, variable: str, method: str | None) -> JointTest:
     blocks = [block for block in recipe.blocks if curved & block.keys()]
     # Each product keeps its other factors, and has the covariate itself once in place of its functions.
     number = {at: place for place, at in enumerate((at for at in places if at not in curved), 1)}
+    others = [{number[at]: block[at] for at in block if at in number} for block in blocks]
+    # A spline with all its columns also holds a constant, which the line then needs beside it.
+    whole = [any(places[at].spans_constant and not block[at] for at in curved & block.keys()) for block in blocks]
     straight = replace(
         recipe,
         factors=(line, *(places[at] for at in number)),
-        blocks=tuple({0: False} | {number[at]: b[at] for at in b if at in number} for b in blocks),
+        blocks=(*({0: False} | block for block in others), *compress(others, whole)),
     )
     bent = {places[at].expression.text for at in curved}
     rest = without(design, [at for term in terms if term.factors & bent for at in term.columns])

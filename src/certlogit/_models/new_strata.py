@@ -10,11 +10,13 @@ from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import count, listing
 from certlogit._design.design import Design
+from certlogit._design.formula import mentioned_names
 from certlogit._design.rows import code_strata, count_successes, gather_extras, select_rows
 from certlogit._design.table import Table, is_table
 from certlogit._likelihoods.conditional.objective import ConditionalObjective
 from certlogit._models.inference import Inference
 from certlogit._models.limiting import Limiting
+from certlogit._models.settings import recipe_of
 
 MOST_PAIRS = 1_000_000  # of distinct members, each of which is compared in the limit where estimates are infinite
 
@@ -70,15 +72,22 @@ def _read_table(
             "or events= (1 for one case in each set)."
         )
     trials, weights = (options.get(key) for key in ("trials", "weights"))
-    trials, weights = (None if isinstance(name, str) and name not in table else name for name in (trials, weights))
+    trials, weights = (
+        None if isinstance(given, str) and _lacks(table, given) else given for given in (trials, weights)
+    )
     extras = gather_extras(table, trials, weights, None, list(source.strata) if strata is None else strata)
     outcome = table.column(source.outcome) if observed else table.argument("events", np.zeros(len(sums)))
     rows = select_rows(len(sums), [outcome, table.argument("covariates", sums)], extras).used
-    successes, totals, _ = count_successes(
-        outcome.take(rows), rows, extras, options.get("event") if observed else None, table
-    )
+    outcome, labelled = outcome.take(rows), recipe_of(design).outcome
+    outcome = labelled.conform(outcome) if observed and labelled else outcome
+    successes, totals, _ = count_successes(outcome, rows, extras, options.get("event") if observed else None, table)
     codes = code_strata(extras.strata, rows)[0]
     return Sets(rows, codes, totals, np.bincount(codes, successes).astype(float))
+
+
+def _lacks(table: Table, given: str) -> bool:
+    """Whether new rows have none of the columns that an argument of the fit named."""
+    return given not in table and not given.isdigit() and not any(name in table for name in mentioned_names(given))
 
 
 def member_probabilities(inference: Inference, rows: Floats, offsets: Floats, sets: Sets) -> Floats:

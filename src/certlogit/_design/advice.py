@@ -1,0 +1,137 @@
+"""What to write in place of the functions and signs of other programs' formulas."""
+
+import re
+
+import numpy as np
+
+from certlogit._base.errors import InputError
+
+QUOTED = r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
+
+_FACTOR = "Write C({0}) for a factor."
+_SPLINE = "For a natural cubic spline, write cr({0}, df=3, constraints='center'), with the df that you want."
+_AS_COLUMN = "Compute it as a column, and name that in the formula."
+_MISSING = "A row with a missing value is left out before any term is computed. " + _AS_COLUMN
+# By function: {0}, {1}, ... are its arguments, and {all} is all of them.
+_INSTEAD = {
+    "offset": "Leave it out, and give offset={all!r}.",
+    "strata": "Leave it out, and fit with conditional and strata={names!r}.",
+    "cbind": "Write {0} on the left of ~ and give trials={sum!r}.",
+    "relevel": "Write {0} alone, and choose its baseline with reference=.",
+    "ifelse": "Write np.where({all}).",
+    "cond": "Write np.where({all}).",
+    "cut": "For classes, write C(np.digitize({0}, [50, 65], right=True)), with your own cut points.",
+    "c": "Write a list as [{all}].",
+    "ln": "Write log({all}).",
+    "pmin": "Write np.minimum({all}).",
+    "pmax": "Write np.maximum({all}).",
+    "mean": "Write np.mean({all}).",
+    "median": "Write np.median({all}).",
+    "sd": "Write np.std({all}, ddof=1).",
+    "interaction": "Write an interaction as {crossed}.",
+    "inlist": "Write {0}.isin([{rest}]).",
+    "inrange": "Write {0}.between({rest}).",
+    "cluster": "Standard errors for clusters are not available. For matched sets, fit with conditional and strata=.",
+    "Surv": "Write the 0/1 outcome alone on the left of ~. For matched sets, fit with conditional and strata=.",
+    "lag": "Its value depends on the order of the rows. " + _AS_COLUMN,
+    **dict.fromkeys(["as.numeric", "as.integer"], "Write I(1 * ({0})) for the numbers."),
+    **dict.fromkeys(["factor", "as.factor", "ordered", "hashed"], _FACTOR),
+    **dict.fromkeys(["ns", "rcs", "s", "pspline"], _SPLINE),
+    **dict.fromkeys(["is.na", "missing", "isna", "isnull", "notna", "notnull", "fillna"], _MISSING),
+    **dict.fromkeys(["np.isnan", "np.nan_to_num"], _MISSING),
+}
+_METHODS = {"isna", "isnull", "notna", "notnull", "fillna"}
+# Python's and NumPy's own take a second argument in another sense.
+_WITH_SEVERAL = {
+    "sum": "For a sum in each row, write I({sum}).",
+    "min": "For the smaller in each row, write np.minimum({0}, {1}).",
+    "max": "For the larger in each row, write np.maximum({0}, {1}).",
+    "log": "For another base, write I(log({0}) / log({1})).",
+}
+_CODE_SIGNS = {
+    r"%in%": "Write x.isin([1, 2]) for a list of values.",
+    r"%%": "Write % for a remainder.",
+    r"%/%": "Write // for a whole quotient.",
+    r"!(?!=)": "Write ~(...) for 'not'.",
+    r"<>|~=": "Write != for 'not equal'.",
+    r"\$": "Name a column alone, without the name of its frame.",
+    r"(?<![=!<>])=(?!=)": "Write == to compare values.",
+}
+_FORMULA_SIGNS = {
+    r"\(\s*1\s*\|": "Random effects are not available. For matched sets, fit with conditional and strata=.",
+    r"[=!<>]=|[<>&]": "Put a comparison inside I(), as in I(age > 65) or I(arm == 'new').",
+    r"#|\|": "Write a * b for two terms with their interaction, and a:b for the interaction alone.",
+    r"\$": _CODE_SIGNS[r"\$"],
+    r"[\w`]\s*(\s|,)\s*[\w`]": "Put + between terms, and `backticks` around a name that has spaces or signs.",
+}
+
+
+def check_functions(typed: str) -> None:
+    """Refuse a function that would fail or mean something else, and say what to write with the same arguments."""
+    blank = re.sub(QUOTED, lambda match: "_" * len(match[0]), typed)
+    if among := re.search(r"([\w.]+)\s*%in%\s*c\(([^()]*)\)", blank):
+        column, listed = (typed[slice(*among.span(group))] for group in (1, 2))
+        raise InputError(f"A formula cannot hold {typed}. Write {column}.isin([{listed}]) for a list of values.")
+    for match in re.finditer(r"([\w.]+)\(", blank):
+        name, arguments = match[1], _arguments(typed[match.end() :], blank[match.end() :])
+        name = name.rpartition(".")[2] if name.rpartition(".")[2] in _METHODS else name
+        advice = _INSTEAD.get(name) or (_WITH_SEVERAL.get(name.removeprefix("np.")) if len(arguments) > 1 else None)
+        if advice and (name in _INSTEAD or not name.startswith("np.") or name == "np.log"):
+            values = [re.sub(r"^\w+\s*=(?!=)\s*", "", argument) for argument in arguments]
+            words = {"all": ", ".join(arguments), "rest": ", ".join(arguments[1:]), "sum": " + ".join(values)}
+            words["crossed"] = ":".join(values)
+            names = [value.strip("`") for value in values]
+            advice = advice.format(*values, names=names[0] if len(names) == 1 else names, **words)
+            raise InputError(f"A formula cannot hold {typed}. {advice}")
+
+
+def _arguments(text: str, blank: str) -> list[str]:
+    """The arguments with which the text begins. In `blank` its quoted parts are masked."""
+    arguments, start, depth = [], 0, 0
+    for at, sign in enumerate(blank):
+        depth += (sign in "([{") - (sign in ")]}")
+        if depth < 0 or (sign == "," and not depth):
+            arguments.append(text[start:at].strip())
+            start = at + 1
+        if depth < 0:
+            break
+    return arguments or [""]
+
+
+def syntax_hint(code: str) -> str:
+    return _first(_CODE_SIGNS, code) or "Inside brackets, write an expression such as I(x**2) or I(age > 65)."
+
+
+def formula_hint(formula: str) -> str:
+    usual = "Write it like 'y ~ x + g', with `backticks` around a name that has spaces or signs."
+    return _first(_FORMULA_SIGNS, formula) or usual
+
+
+def _first(hints: dict[str, str], text: str) -> str | None:
+    return next((hint for signs, hint in hints.items() if re.search(signs, text)), None)
+
+
+def name_hint(name: str) -> str | None:
+    """For a name that is no column, but has a meaning in R or Stata."""
+    if name in ("TRUE", "FALSE", "T", "F"):
+        return f"Write {name[0] == 'T'} for {name}."
+    if stata := re.fullmatch(r"(c|i|i?b(\d+))\.(\w+)", name):
+        base = f", contr.treatment({stata[2]})" if stata[2] else ""
+        return f"Write {stata[3] if stata[1] == 'c' else f'C({stata[3]}{base})'} for {name}."
+    return None
+
+
+def failure_hint(error: Exception) -> str:
+    """Why an expression could not be computed, as the end of a sentence."""
+    if isinstance(error, NameError) and error.name:
+        instead = f" Write np.{error.name}." if hasattr(np, error.name) else ""
+        return f"there is no function {error.name}.{instead}"
+    if "truth value" in str(error):
+        return "it asks for one answer from a whole column. Write np.where(condition, a, b) to choose in each row."
+    if "identity()" in str(error):
+        return "I() takes one expression. Write == to compare values."
+    if "Declared" in str(error):
+        return "C() takes a column, its contrasts and levels=. Choose the baseline with reference=."
+    if "beyond upper and/or lower bounds" in str(error):
+        return "a value lies outside the range of the spline. Fit it with extrapolation='extend' to go beyond."
+    return f"{str(error).rstrip('.')}."
