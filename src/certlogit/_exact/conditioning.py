@@ -12,8 +12,10 @@ from certlogit._base.arrays import Floats
 from certlogit._base.errors import LimitError
 from certlogit._design.design import Design
 from certlogit._design.exact import certificate_problem
+from certlogit._exact import wide
 from certlogit._exact.counting import Counted, count_outcomes
 from certlogit._exact.integer_design import Grid, grid, make_groups
+from certlogit._exact.partial_sums import summed
 from certlogit._exact.statistic import json_rational
 
 QUICK_BYTES = 1e8
@@ -43,17 +45,15 @@ class Counts:
             exponents = exponents + shifts
         else:
             mantissas, exponents = np.frexp(counts)
+            exponents = exponents + self.counted.exponents
         at = self.observed
-        return np.log(mantissas / mantissas[at]).astype(float) + math.log(2) * (exponents - exponents[at])  # type: ignore[no-any-return]
+        return np.log(mantissas / mantissas[at]) + math.log(2) * (exponents - exponents[at])  # type: ignore[no-any-return]
 
     def integers(self) -> list[int]:
         """The counts. With an offset they are weights, in some unit."""
-        counts = self.counted.counts
-        if counts.dtype == object or (counts == np.rint(counts)).all():
-            return [int(count) for count in counts]
-        ratios = [count.as_integer_ratio() for count in counts]
-        scale = max(denominator for _, denominator in ratios)
-        return [numerator * (scale // denominator) for numerator, denominator in ratios]
+        ratios = [count.as_integer_ratio() for count in self.counted.counts.tolist()]
+        scale, exponents = max(denominator for _, denominator in ratios), self.counted.exponents.tolist()
+        return [top * (scale // bottom) << bits for (top, bottom), bits in zip(ratios, exponents, strict=True)]
 
 
 class Conditioning:
@@ -106,6 +106,8 @@ def _merge_near_ties(counted: Counted, widths: list[float]) -> Counted:
         standing[cluster[values == 0]] = 0
         steps[:, column], clusters[:, column] = standing[cluster[number]], cluster[number]
     _, first, number = np.unique(clusters, axis=0, return_index=True, return_inverse=True)
-    counts = np.zeros(len(first), counted.counts.dtype)
-    np.add.at(counts, number, counted.counts)
-    return counted._replace(steps=steps[first], counts=counts)
+    if counted.counts.dtype == object:
+        counts, exponents = summed(number, counted.counts)[1], counted.exponents[first]
+    else:
+        counts, exponents = wide.split(wide.sum_by(number, wide.pack(counted.counts, counted.exponents)))
+    return counted._replace(steps=steps[first], counts=counts, exponents=exponents)

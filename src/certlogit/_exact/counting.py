@@ -16,6 +16,7 @@ from certlogit._base.arrays import Ints
 from certlogit._base.errors import LimitError
 from certlogit._base.progress import progress
 from certlogit._base.text import listing
+from certlogit._exact import wide
 from certlogit._exact.elimination import linear_forms, plan, remaining
 from certlogit._exact.integer_design import Groups, Whole, whole
 from certlogit._exact.partial_sums import Bounds, Half, find_lines, grown, joined, summed
@@ -24,28 +25,31 @@ FRONT, BACK = 0, 1
 SLICE_BYTES = 2e6
 _MAX_JOINED = 4e6  # pairs of columns
 _FORESEEN = 2e7  # bytes of a table from which its growth is forecast
+_MAX_OFFSET_BITS = 14_000  # by which an offset can change the weight of an outcome
 _MAX_SLICED = 10.0  # how many budgets the slices of one table may add up to
 
 
 class Counted(NamedTuple):
     steps: Whole  # values x tested columns, from the observed value; ascending for one column
     counts: NDArray[Any]
+    exponents: Ints  # each count is to be multiplied by 2 to this power, which is 0 unless a float cannot hold it
     order: Ints  # rows of the design
     split: int  # how many of those the first half took
     work: float  # states times the numbers of successes tried, added up
 
 
 def count_outcomes(groups: Groups, budget: float, exactly: bool = False) -> Counted:
-    """`budget` is in bytes. The counts are floats, unless they are wanted `exactly` or no float could hold them."""
+    """`budget` is in bytes. The counts are floats, unless they are wanted `exactly`."""
     if not len(groups.trials):
-        return Counted(np.zeros((1, groups.tested.shape[1]), np.int64), np.ones(1), groups.rows, 0, 0)
+        steps = np.zeros((1, groups.tested.shape[1]), np.int64)
+        return Counted(steps, np.ones(1), np.zeros(1, np.intp), groups.rows, 0, 0)
     return _Count(groups, budget, exactly).run()
 
 
 class _Count:
     def __init__(self, groups: Groups, budget: float, exactly: bool) -> None:
         self.groups, self.budget, self.forms = groups, budget, linear_forms(groups)
-        self.dtype, self.itemsize = _number_type(groups, exactly)
+        self.exactly, self.itemsize = exactly, _count_bytes(groups, exactly)
         self.target = groups.successes.astype(groups.nuisance.dtype) @ groups.nuisance
         order, self.log_sizes = plan(groups)
         self.orders = (order, order[::-1])
@@ -64,14 +68,15 @@ class _Count:
     def run(self) -> Counted:
         groups, tested = self.groups, self.groups.tested.astype(object)
         sums = np.zeros((len(self.target), 1), self.target.dtype)
-        start = Half(sums, np.zeros(1, self.statistic.dtype), np.ones((1, 1), self.dtype), 0)
+        start = Half(sums, np.zeros(1, self.statistic.dtype), np.ones((1, 1), object if self.exactly else float), 0)
         with progress(f"Counting outcomes for {self.names}", np.exp(self.log_sizes).sum()) as advance:
             parts = list(self._finish([start, start], 1.0, 0.0, advance))
         values, counts = summed(*map(np.concatenate, zip(*parts, strict=True)))
         lowest = groups.trials @ np.minimum(tested, 0)
         digits = (values.astype(object)[:, None] - lowest @ self.places) // self.places % self.radices
         steps = digits + lowest - groups.successes @ tested
-        return Counted(steps, counts, groups.rows[self.orders[FRONT]], self.split, self.work)
+        counts, exponents = (counts, np.zeros(len(counts), np.intp)) if self.exactly else wide.split(counts)
+        return Counted(steps, counts, exponents, groups.rows[self.orders[FRONT]], self.split, self.work)
 
     def _finish(
         self, halves: list[Half], share: float, waiting: float, advance: Callable[[float], None]
@@ -143,12 +148,14 @@ class _Count:
         return Bounds(self.forms[moving] / slopes[moving, None], *np.sort(needed[:, moving] / slopes[moving], axis=0))
 
     def _ways(self, group: int, successes: range) -> dict[int, Any]:
-        trials, convert = int(self.groups.trials[group]), int if self.dtype is object else self.dtype
-        ways, number = {}, math.comb(trials, successes.start)
+        trials, offset = int(self.groups.trials[group]), 0 if self.groups.offset is None else self.groups.offset[group]
+        ways: dict[int, Any] = {}
+        number = math.comb(trials, successes.start)
         for k in successes:
-            ways[k], number = convert(number), number * (trials - k) // (k + 1)
-            if self.groups.offset is not None:
-                ways[k] *= np.exp(convert(k) * self.groups.offset[group])
+            ways[k], number = number if self.exactly else wide.of_integer(number), number * (trials - k) // (k + 1)
+            if offset:  # the weights are relative to the least, so that none can underflow
+                bits, rest = divmod((k - trials * (offset < 0)) * offset / math.log(2), 1)
+                ways[k] = complex(ways[k].real * 2**rest, ways[k].imag + bits)
         return ways
 
     def _bytes(self, states: int, values: int) -> float:
@@ -193,20 +200,16 @@ class _Count:
         )
 
 
-def _number_type(groups: Groups, exactly: bool) -> tuple[Any, float]:
-    """A type in which no count can overflow, and the bytes for one."""
+def _count_bytes(groups: Groups, exactly: bool) -> float:
+    """The most that one count can take."""
     bits = float(groups.trials.sum())
     if groups.strata is not None:
         events, sizes = (np.bincount(groups.strata, part) for part in (groups.successes, groups.trials))
         rarer = np.minimum(events, sizes - events)
         bits = np.minimum(sizes, rarer * np.log2(math.e * sizes / rarer)).sum()
-    if groups.offset is not None:
-        bits += float(groups.trials @ np.abs(groups.offset)) / math.log(2)
-    for dtype in () if exactly else (np.float64, np.longdouble):
-        if bits < min(np.finfo(dtype).maxexp - 20, 14_000):
-            return dtype, np.dtype(dtype).itemsize
-    if groups.offset is not None:
+    offset_bits = 0 if groups.offset is None else float(groups.trials @ np.abs(groups.offset)) / math.log(2)
+    if offset_bits > _MAX_OFFSET_BITS:
         raise LimitError(
             "With this offset the outcomes' weights overflow. Check that it is a log odds, or use firth()."
         )
-    return object, 40 + bits / 8
+    return 40 + bits / 8 if exactly else 8 if bits + offset_bits < wide.FLOAT_BITS else 16

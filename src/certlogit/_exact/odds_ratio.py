@@ -229,8 +229,8 @@ class OddsRatio(Result):
     def _problem(self) -> dict[str, Any]:
         return {"tables": self.tables}
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
-        rule, log_p = self._rule(None, None), self.log_pvalue()
+    def _claims(self, alpha: float, method: str | None = None) -> dict[str, Any]:
+        rule, log_p = self._rule(method, None), self.log_pvalue(method)
         alpha = check_level(alpha, rule)
         if 6 * self._statistic.checking_work(25 - math.log10(alpha)) > 0.8 * MAX_WORK:
             raise LimitError("These tables are too large for the checker. brackets() proves the limits without it.")

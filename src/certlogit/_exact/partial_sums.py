@@ -1,11 +1,13 @@
 """A table of counts over some of the groups, and the step that adds one more group to it."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._exact import wide
 from certlogit._exact.integer_design import Whole
 from certlogit._exact.ranges import expand
 
@@ -17,7 +19,7 @@ class Half(NamedTuple):
 
     sums: Whole  # fixed statistics x states
     values: Whole
-    counts: NDArray[Any]  # states x values
+    counts: NDArray[Any]  # states x values: floats until they would overflow and then wide, or else integers
     taken: int  # groups
 
     def select(self, states: Flags) -> "Half":
@@ -87,11 +89,18 @@ def _within(starts: Whole, ends: Ints, bounds: Bounds) -> tuple[Ints, Ints]:
 
 
 def grown(half: Half, lines: Lines, row: Whole, shift: Any, values: Whole, ways: dict[int, Any]) -> Half:
-    """Add a group, whose k successes occur in ways[k] ways, and move the tested statistic by k * shift."""
+    """Add a group, whose k successes occur in ways[k] ways, and move the tested statistic by k * shift.
+
+    The ways are integers for a table of integers, and otherwise wide numbers.
+    """
     line, position = expand(lines.first, lines.number)
     sums = half.sums.take(lines.starts[line], axis=1) + row[:, None] * position.astype(row.dtype)
-    counts, size = np.zeros((len(line), len(values)), half.counts.dtype), 1 + _BLOCK // len(half.values)
+    widened = half.counts.dtype != object and _bits(half.counts) + _most_bits(ways) > wide.FLOAT_BITS
+    counts = np.zeros((len(line), len(values)), np.complex128 if widened else half.counts.dtype)
+    old, size = wide.widen(half.counts) if widened else half.counts, 1 + _BLOCK // (1 + 3 * widened) // len(half.values)
     for k, factor in ways.items():
+        if counts.dtype == float:
+            factor = math.ldexp(factor.real, int(factor.imag))
         chosen = np.flatnonzero((lines.least <= k) & (k <= lines.most))
         sources, places = lines.states[chosen], lines.place[chosen] + k * bool(row.any())
         columns: Any = np.searchsorted(values, half.values + k * shift)
@@ -100,29 +109,52 @@ def grown(half: Half, lines: Lines, row: Whole, shift: Any, values: Whole, ways:
         else:
             places = places[:, None]
         for at in range(0, len(chosen), size):
-            block = half.counts.take(sources[at : at + size], axis=0)
+            block, cells = old.take(sources[at : at + size], axis=0), (places[at : at + size], columns)
+            if widened:
+                counts[cells] = wide.add_multiple(counts[cells], block, factor)
+                continue
             if factor != 1:
                 block *= factor
-            counts[places[at : at + size], columns] += block
+            counts[cells] += block
+    for at in range(0, len(counts), size) if widened else ():
+        counts[at : at + size] = wide.pack(counts[at : at + size].real, counts[at : at + size].imag)
     return Half(sums, values, counts, half.taken + 1).trimmed()
 
 
+def _bits(counts: NDArray[Any]) -> float:
+    return math.inf if wide.is_wide(counts) else math.log2(counts.max(initial=1))
+
+
+def _most_bits(ways: dict[int, complex]) -> float:
+    """A bound on those of their sum."""
+    return max((factor.imag for factor in ways.values()), default=0) + len(ways).bit_length() + 1
+
+
 def joined(front: Half, back: Half, target: Whole) -> tuple[Whole, NDArray[Any]]:
-    """The tested statistic's values and counts, over the pairs of states that add up to the target."""
+    """The tested statistic's values and counts (integers or wide), over the pairs of states that add up to the target."""
     size = len(front.counts)
     keys = _keys(np.hstack([front.sums, target[:, None] - back.sums]))
     _, ours, theirs = np.intersect1d(keys[:size], keys[size:], assume_unique=True, return_indices=True)
-    pairs = np.zeros((len(front.values), len(back.values)), front.counts.dtype)
+    exact = front.counts.dtype == object
+    widened = not exact and _bits(front.counts) + _bits(back.counts) + size.bit_length() > wide.FLOAT_BITS
+    pairs = np.zeros((len(front.values), len(back.values)), np.complex128 if widened else front.counts.dtype)
     block = 1 + 32 * _BLOCK // max(pairs.shape)
     for at in range(0, len(ours), block):
-        pairs += front.counts[ours[at : at + block]].T @ back.counts[theirs[at : at + block]]
+        left, right = front.counts[ours[at : at + block]], back.counts[theirs[at : at + block]]
+        if widened:
+            wide.add_products(pairs, wide.widen(left), wide.widen(right))
+        else:
+            pairs += left.T @ right
     one, other = np.nonzero(pairs)
-    return summed(front.values[one] + back.values[other], pairs[one, other])
+    values, counts = summed(front.values[one] + back.values[other], pairs[one, other])
+    return values, counts if exact else wide.widen(counts)
 
 
 def summed(values: Whole, counts: NDArray[Any]) -> tuple[Whole, NDArray[Any]]:
     """Each distinct value, ascending, with the sum of its counts."""
     distinct, number = np.unique(values, return_inverse=True)
+    if wide.is_wide(counts):
+        return distinct, wide.sum_by(number, counts)
     totals = np.zeros(len(distinct), counts.dtype)
     np.add.at(totals, number, counts)
     return distinct, totals

@@ -247,10 +247,11 @@ class ExactRegression(Result):
     def _problem(self) -> dict[str, Any]:
         return self.conditioning.problem()
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
+    def _claims(self, alpha: float, method: str | None = None) -> dict[str, Any]:
         if not self.statistics:
             raise InputError(f"There is nothing to certify: {'; '.join(self.aliased.values())}.")
-        rule, test = self._rule(None, None), self._rule(None, None, TEST_METHODS)
+        test = self._rule(method, None, TEST_METHODS)
+        rule = self._rule("central" if test.method in JOINT_METHODS else test.method, None)
         return regression_claims(list(self.statistics.values()), self._problem(), check_level(alpha, rule), rule, test)
 
     def _rule(self, method: str | None, alternative: str | None, methods: tuple[str, ...] = INTERVAL_METHODS) -> Rule:

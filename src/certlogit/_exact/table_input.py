@@ -32,6 +32,7 @@ class Layout(NamedTuple):
     wording: Wording = Wording()
     labels: tuple[str, ...] = ()  # of the tables; they are numbered otherwise
     design: Design | None = None  # where they were counted from rows
+    cube: bool = False  # given with shape (2, 2, 2), which does not show which axis is the strata
 
 
 def read_tables(tables: Any) -> Layout:
@@ -45,7 +46,7 @@ def read_tables(tables: Any) -> Layout:
         raise InputError(f"Tables must have shape (2, 2) or (K, 2, 2), but it is {array.shape}. {_advice(array)}")
     cells = check_counts(array.reshape(-1, 4), labels)
     if not is_pandas(frames[0], "DataFrame"):
-        return Layout(cells, labels=labels)
+        return Layout(cells, labels=labels, cube=array.shape == (2, 2, 2) and not labels)
     wordings = {_frame_wording(frame) for frame in frames if is_pandas(frame, "DataFrame")}
     if len({wording[1:] for wording in wordings}) > 1:
         raise InputError(

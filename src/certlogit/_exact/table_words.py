@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from certlogit._exact.odds_ratio import OddsRatio
 
 STRATA_SHOWN = 20
+SMALLEST_STRATUM = 5  # the table of a smaller one, such as a matched pair, is as good as its rows
 
 
 def statements(result: "OddsRatio", alpha: float, rule: Rule) -> Statements:
@@ -61,7 +62,17 @@ def _data(result: "OddsRatio") -> list[str]:
     )
     if over and (empty := int((~Tables(cells).room().any(axis=1)).sum())):
         sentences.append(f"{count(empty, 'table has', 'tables have')} an empty row or column, and so no information.")
-    return sentences
+    return sentences + _axes(result) if result.layout.cube else sentences
+
+
+def _axes(result: "OddsRatio") -> list[str]:
+    """Statements go into a report, which lists no small stratum. The summary's table has those."""
+    read = listing(table.tolist() for table in result.tables)
+    shown = f", so the tables were read as {read}" * bool(result.layout.cells.sum(axis=1).min() >= SMALLEST_STRATUM)
+    return [
+        f"The first axis of the (2, 2, 2) counts is the strata{shown}.",
+        "R and statsmodels put the strata last: for such an array use numpy.moveaxis(tables, 2, 0).",
+    ]
 
 
 def _existence(result: "OddsRatio") -> str:

@@ -99,11 +99,11 @@ class Pooled(Model):
         estimate = [f"The mean of the estimates from {count(len(self.fits), 'imputation')}."]
         return self._background() | {Topic.OBJECTIVE: estimate, Topic.COVERAGE: [intervals[0], beside, *intervals[1:]]}
 
-    def certificate(self, alpha: float = 0.05) -> dict[str, Any]:
+    def certificate(self, alpha: float = 0.05, method: str | None = None) -> dict[str, Any]:
         """There is none: a certificate is about one data set."""
         raise InputError("Pooled numbers have no certificate. certificates() gives one for each imputation's fit.")
 
-    def certificates(self, alpha: float = 0.05) -> list[dict[str, Any]]:
+    def certificates(self, alpha: float = 0.05, method: str | None = None) -> list[dict[str, Any]]:
         return [fit.certificate(alpha) for fit in self.fits]
 
     def _background(self) -> Statements:
@@ -137,7 +137,7 @@ class Pooled(Model):
     def _problem(self) -> dict[str, Any]:
         return {"imputations": [fit.sha256 for fit in self.fits]}
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
+    def _claims(self, alpha: float, method: str | None = None) -> dict[str, Any]:
         return {}
 
     def _method(self, method: str | None) -> str:

@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 from certlogit._base.result import Result
 from certlogit._base.text import ratio
 from certlogit._exact.odds_ratio import OddsRatio
+from certlogit._exact.table_words import SMALLEST_STRATUM as SMALLEST_STRATUM
 from certlogit._exact.table_words import STRATA_SHOWN
 from certlogit._models.curves import curved_variables
 from certlogit._models.derived import Model
 from certlogit._models.settings import terms_with
-
-SMALLEST_STRATUM = 5  # the table of a smaller one, such as a matched pair, is as good as its rows
 
 
 class Effect(NamedTuple):
