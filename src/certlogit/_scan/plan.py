@@ -175,8 +175,7 @@ def _open_file(path: Path, reading: Options) -> Source:
         return Parquet(path.absolute(), reading)
     source = Frame(frame := read_with(path, reading))
     source.files, source.indexed, source.reading = (path.absolute(),) * path.is_file(), None, reading.changes()
-    if frame.columns[0] in Table(frame).nameless() and frame.iloc[:, 0].is_unique:
-        source.leave_out([frame.columns[0]])  # R's and pandas' row names
+    source.leave_out(Table(frame).row_numbers)
     notes = [note for name in ("", *frame.columns) for note in reading.notes.get(name, ())]
     source.notes = tuple(f"{path.name}: {note}" for note in notes[:MOST_NOTES])
     source.notes += (f"{path.name} has {len(notes) - MOST_NOTES:,} more such notes.",) * (len(notes) > MOST_NOTES)
