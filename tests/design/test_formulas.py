@@ -214,3 +214,9 @@ def test_a_dot_asks_about_an_identifier(name, values):
 
 def test_a_dot_takes_ordinary_whole_numbers():
     assert design(".", {"y": [0, 1] * 4, "dose": range(8), "lipid": np.arange(8) ** 2}).names[1:] == ("dose", "lipid")
+
+
+def test_a_dot_leaves_out_the_row_numbers_of_a_file(tmp_path):
+    DATA[["y", "x"]].sample(frac=0.8, random_state=1).to_csv(tmp_path / "study.csv")
+    data = cl.read(tmp_path / "study.csv")
+    assert (design(".", data).names[1:], design(". + column1", data).names[1:]) == (("x",), ("column1", "x"))

@@ -16,9 +16,7 @@ _LONG_RUN = 20  # fewer consecutive numbers may well be doses or years
 
 def numbers_rows(table: Table, name: str) -> bool:
     """Whether a column has no name of its own, and only tells the rows apart."""
-    if name in table.row_numbers:
-        return True
-    if not _MADE_UP.fullmatch(name):
+    if not _is_nameless(table, name):
         return False
     column = table.column(name)
     whole = column.kind != "number" or _whole_numbers(table, name) is not None
@@ -27,7 +25,7 @@ def numbers_rows(table: Table, name: str) -> bool:
 
 def check_dotted(table: Table, name: str) -> None:
     """Refuse a column that is more likely a label of the rows than a covariate."""
-    if _MADE_UP.fullmatch(name):
+    if _is_nameless(table, name):
         why = "has no name of its own"
     elif (values := _whole_numbers(table, name)) is None:
         return
@@ -41,6 +39,10 @@ def check_dotted(table: Table, name: str) -> None:
         why = f"looks like an identifier, with {distinct:,} different whole numbers in {len(values):,} rows"
     advice = f"Write . - {quoted(name)} to leave it out, or . + {quoted(name)} if it is a covariate."
     raise InputError(f"The dot would take in {name!r}, which {why}. {advice if name else 'Name it, or drop it.'}")
+
+
+def _is_nameless(table: Table, name: str) -> bool:
+    return bool(_MADE_UP.fullmatch(name)) or name in table.nameless()
 
 
 def _whole_numbers(table: Table, name: str) -> np.ndarray | None:
