@@ -12,7 +12,7 @@ from certlogit._base.extras import require
 from certlogit._base.text import listing
 from certlogit._design.columns import plain
 from certlogit._design.decimals import widen
-from certlogit._files.missing import values_of, without_codes
+from certlogit._files.cells import values_of, without_codes
 from certlogit._files.options import Options
 
 READERS = {".dta": "dta", ".sav": "sav", ".zsav": "sav", ".por": "por", ".sas7bdat": "sas7bdat", ".xpt": "xport"}
@@ -57,10 +57,8 @@ def read_labelled(path: Path, options: Options) -> list[tuple[str, Stored]]:
 
 def with_labels(name: str, stored: Stored, options: Options) -> tuple["pd.Series[Any]", dict[str, Any]]:
     """A factor, in the order of the codes, if there is a label for every value. Also gives each label's code."""
-    column, labels = (
-        stored.values,
-        {code: " ".join(label.split()) for code, label in stored.labels.items() if label.strip()},
-    )
+    column = stored.values
+    labels = {code: " ".join(label.split()) for code, label in stored.labels.items() if label.strip()}
     if np.any(stored.absent):
         kept = values_of(options.codes("keep", name), labels)
         letters = [code.lstrip(".") for code in kept if isinstance(code, str)]  # the library has a for Stata's .a
@@ -76,9 +74,6 @@ def with_labels(name: str, stored: Stored, options: Options) -> tuple["pd.Series
         places = pd.Index(values, dtype=object).get_indexer(pd.Index(column, dtype=object))
         column = pd.Series(pd.Categorical.from_codes(places, pd.Index([labels[value] for value in values])))
     elif found := listing(f"{plain(value)} = {labels[value]!r}" for value in values if value in labels):
-        options.note(
-            name,
-            f"Only some values of {name} have labels ({found}), so all are used as they are; give any that mean "
-            "missing as missing codes.",
-        )
+        advice = "so all are used as they are; give any that mean missing as missing codes"
+        options.note(name, f"Only some values of {name} have labels ({found}), {advice}.")
     return column, {label: plain(code) for code, label in labels.items()}

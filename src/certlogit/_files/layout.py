@@ -1,31 +1,24 @@
 """Where the table lies among titles, remarks and totals. A row that could be data is kept, or the reader asks."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import islice
+from statistics import median_high
 from typing import Any
 
 import numpy as np
 
 from certlogit._base.errors import InputError
-from certlogit._files.missing import is_missing_number
-from certlogit._files.numbers import fitting_marks, is_number, number
-from certlogit._files.options import Options
+from certlogit._files.cells import fitting_marks, is_missing_number, is_number, number
+from certlogit._files.options import Options, key
 
 HEAD_ROWS = 200  # the header is looked for in so many rows
 _MARKED = re.compile(r"[#*`\u2020\u2021]|\w+( \w+)?:( |$)")
-_TOTAL = re.compile(
-    r"((grand |sub)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt|合计|总计)|(all|overall)):?", re.I
-)
+_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt|合计|总计|(all|overall)):?")
 
 Row = Sequence[Any]  # an empty cell is ""
 Rows = dict[int, Row]  # those that are not empty, by the number of their line
-
-
-def key(name: Any) -> str:
-    return unicodedata.normalize("NFKC", " ".join(str(name).split())).casefold()
 
 
 def named_cells(row: Row, expect: Collection[str]) -> int:
@@ -41,35 +34,31 @@ def _words(row: Row) -> dict[int, str]:
     return {at: cell for at, cell in texts.items() if not is_missing_number(cell) and not is_number(cell)}
 
 
-def _numeric_columns(rows: list[Row]) -> set[int]:
-    numbers = Counter(at for row in rows for at, cell in enumerate(row) if is_number(cell))
-    words = Counter(at for row in rows for at in _words(row))
-    return {at for at, times in numbers.items() if times >= words[at]}
-
-
-def _sample(rows: list[Row]) -> list[Row]:
-    """The lower half, or less of a wide table."""
-    return rows[len(rows) // 2 :][: max(20_000 // max(map(len, rows)), 5)]
+def _shape(rows: Rows) -> tuple[set[int], int]:
+    """The columns of numbers and the usual count of filled cells, from the lower half of the first rows."""
+    head = list(islice(rows.values(), HEAD_ROWS))
+    sample = head[len(head) // 2 :][: max(20_000 // max(map(len, head)), 5)]
+    numbers = Counter(at for row in sample for at, cell in enumerate(row) if is_number(cell))
+    words = Counter(at for row in sample for at in _words(row))
+    return {at for at in numbers if numbers[at] >= words[at]}, median_high(len(_filled(row)) for row in sample)
 
 
 def find_header(rows: Rows, options: Options) -> int:
     """The header's line, or 0 if there is none."""
     if not (head := dict(islice(rows.items(), HEAD_ROWS))):
         raise InputError("it is empty")
-    if options.header and options.header not in rows:
-        raise InputError(f"header= names line {options.header}, which is empty. Lines are counted from 1")
     if options.header:
+        if options.header not in rows:
+            raise InputError(f"header= names line {options.header}, which is empty. Lines are counted from 1")
         return options.header
     if options.names is not None:
         if 2 * named_cells(head[line := min(head)], options.names) > len(options.names):
             raise InputError(f"line {line} has names already. To replace them, add header={line} (--header)")
         return 0
-    sample = _sample(list(head.values()))
-    typical = np.quantile([len(_filled(row)) for row in sample], 0.5, method="higher")
+    numeric, typical = _shape(head)
     merit = {line: (named_cells(row, options.expect), 2 * len(_filled(row)) > typical) for line, row in head.items()}
-    if merit[line := max(head, key=merit.__getitem__)] >= (1, True):
-        return line
-    return _header_by_content(head, _numeric_columns(sample), typical)
+    line = max(head, key=merit.__getitem__)
+    return line if merit[line] >= (1, True) else _header_by_content(head, numeric, typical)
 
 
 def _header_by_content(head: Rows, numeric: set[int], typical: float) -> int:
@@ -104,32 +93,25 @@ def data_rows(rows: Rows, header: int, options: Options) -> Rows:
     body = dict(islice(((line, row) for line, row in rows.items() if line > header), options.rows))
     if not body:
         raise InputError("it has a header but no rows")
-    if options.rows is not None:
-        return body
-    numeric = _numeric_columns(_sample(list(islice(body.values(), HEAD_ROWS))))
-    _drop_remarks(body, numeric, len(_filled(rows.get(header) or body[min(body)])), options)
-    _drop_totals(body, numeric, options)
+    if options.rows is None:
+        numeric, width = _shape(body)[0], len(_filled(rows.get(header) or body[min(body)]))
+        while width > 1 and len(body) > 1 and _is_remark(body, numeric, width):
+            remark = " ".join(_words(body.popitem()[1]).values())
+            options.note("", f"A remark below the file's table is left out: {remark!r:.60}.")
+        _drop_totals(body, numeric, options)
     return body
 
 
-def _drop_remarks(body: Rows, numeric: set[int], width: int, options: Options) -> None:
-    lines = list(body)[-HEAD_ROWS:]
-    while width > 1 and len(lines) > 1 and len(_words(row := body[line := lines.pop()])) == len(_filled(row)):
-        table = (at for at in reversed(lines) if len(_filled(body[at])) > min(len(_words(body[at])), width - 1))
-        apart = any(other not in body for other in range(next(table, lines[-1]), line))
-        if not _is_remark(row, apart, numeric, width, [body[other] for other in lines]):
-            return
-        options.note(
-            "", f"A remark below the file's table is left out: {' '.join(_words(body.pop(line)).values())!r:.60}."
-        )
-
-
-def _is_remark(row: Row, apart: bool, numeric: set[int], width: int, above: list[Row]) -> bool:
-    """Words that are no level of their columns, and that an empty line, a mark or their length sets off."""
-    words = _words(row)
-    levels = [other[at] for at in words for other in above if at < len(other) and len(_filled(other)) > len(words)]
-    if set(words.values()) & set(levels):
+def _is_remark(body: Rows, numeric: set[int], width: int) -> bool:
+    """Whether the last row is words that are no level of their columns, set off by a gap, a mark or their length."""
+    (line, row), *above = islice(reversed(body.items()), HEAD_ROWS)
+    if (words := _words(row)) != _filled(row):
         return False
+    table = {at: other for at, other in above if len(_filled(other)) > min(len(_words(other)), width - 1)}
+    levels = [other[at] for at in words for other in table.values() if at < len(other)]
+    if not table or set(words.values()) & set(levels):
+        return False
+    apart = any(other not in body for other in range(max(table), line))
     text = " ".join(words.values())
     longest = max((len(str(level).split()) for level in levels), default=0)
     marked = bool(_MARKED.match(text)) and not any(_MARKED.match(str(level)) for level in levels)
@@ -146,10 +128,12 @@ def _drop_totals(body: Rows, numeric: set[int], options: Options) -> None:
         return
     above, exact, near = list(body.values())[:-1], [], 0
     for at in (at for at, cell in enumerate(last) if is_number(cell)):
-        *values, total = _numbers([row[at] for row in (*above, last) if at < len(row) and is_number(row[at])])
+        cells = [str(row[at]) for row in (*above, last) if at < len(row) and is_number(row[at])]
+        marks = fitting_marks(cells)
+        *values, total = (float(number(cell, max(marks or fitting_marks([cell]), default="."))) for cell in cells)
         exact.append(bool(np.isclose(sum(values), total, rtol=1e-4)))
         near += bool(np.count_nonzero(values) > 1 and total > max(values) and np.isclose(sum(values), total, rtol=0.05))
-    called = any(not found[4] for found in labels.values())
+    called = any(not found[3] for found in labels.values())
     if not near or (not called and not (all(exact) and (labels or near > 1))):
         return
     if not called or not (numeric & labels.keys() or (all(exact) and near * (len(above) - 1) > 2)):
@@ -159,14 +143,6 @@ def _drop_totals(body: Rows, numeric: set[int], options: Options) -> None:
         )
     del body[line]
     options.note("", "The file's last row holds totals and is left out.")
-
-
-def _numbers(cells: list[Any]) -> list[float]:
-    texts = [cell for cell in cells if isinstance(cell, str)]
-    marks = fitting_marks(texts)
-    return [
-        float(number(cell, max(marks or fitting_marks([cell]))) if isinstance(cell, str) else cell) for cell in cells
-    ]
 
 
 def as_grid(header: Row, body: Rows, separator: str | None) -> tuple[list[str], Any]:

@@ -1,5 +1,6 @@
 """How to read a file, or the several files of one command."""
 
+import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from numbers import Integral
@@ -28,7 +29,7 @@ class Options:
     keep: Any = ()
     text: Any = ()
     labels: bool = True
-    notes: dict[str, list[str]] = field(default_factory=dict)  # of one file, by column; "" is for the whole
+    attrs: dict[str, Any] = field(default_factory=dict)  # what the frame of the file being read is to carry
     columns: list[str] = field(default_factory=list)  # of all files so far
     sheets: list[str] = field(default_factory=list)  # those that `sheet` picked
 
@@ -50,13 +51,22 @@ class Options:
         given, other = (self.missing, self.keep) if option == "missing" else (self.keep, self.missing)
         return {*given.get("", ())} - {*other.get(column, ())} | {*given.get(column, ())}
 
-    def changes(self) -> dict[str, Any]:
-        """The options that differ from their defaults and can change a file's values."""
-        blank, idle = vars(Options()), ("expect", "notes", "columns", "sheets")
-        return {name: value for name, value in vars(self).items() if value != blank[name] and name not in idle}
+    def note(self, column: str, text: str, kind: str = "notes") -> None:
+        """Tell the models that use this column, or with "" all."""
+        self.attrs.setdefault(f"certlogit_{kind}", {}).setdefault(column, []).append(text)
 
-    def note(self, column: str, sentence: str) -> None:
-        self.notes.setdefault(column, []).append(sentence)
+    def choose(self, tables: Mapping[str, int | None]) -> str:
+        """The sheet that is named, or else the first with the most expected names; None marks an empty one."""
+        wanted = key(self.sheet) if isinstance(self.sheet, str) else self.sheet
+        named = [name for at, name in enumerate(tables) if wanted in (at, key(name))]
+        if self.sheet is not None and not named and len(tables) > 1:
+            raise InputError(f"it has no sheet {self.sheet!r}. {suggestion(self.sheet, tables)}")
+        self.sheets += named  # with none, the name may be meant for another file of the command
+        filled = {name: merit for name, merit in tables.items() if merit is not None}
+        name = named[0] if named else max(filled, key=filled.__getitem__, default=next(iter(tables)))
+        if not named and len(filled) > 1:
+            self.note("", f"The sheet {name!r} is read, of {len(filled)}; name another to read it.")
+        return name
 
     def check_used(self) -> None:
         """Refuse an option that no file had a use for."""
@@ -65,6 +75,10 @@ class Options:
         for option in ("missing", "keep", "text"):
             for name in sorted(set(getattr(self, option)) - {"", *self.columns}):
                 raise InputError(f"There is no column {name!r} for {option}=. {suggestion(name, self.columns)}")
+
+
+def key(name: Any) -> str:
+    return unicodedata.normalize("NFKC", " ".join(str(name).split())).casefold()
 
 
 def check_size(size: int) -> None:

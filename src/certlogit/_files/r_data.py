@@ -13,7 +13,6 @@ from certlogit._base.extras import require
 from certlogit._files.labelled import Stored
 from certlogit._files.layout import named_cells
 from certlogit._files.options import Options
-from certlogit._files.workbooks import choose
 
 
 def read_r(raw: bytes, options: Options) -> list[tuple[str, Stored]]:
@@ -26,18 +25,13 @@ def read_r(raw: bytes, options: Options) -> list[tuple[str, Stored]]:
         while node.info.type.name == "LIST":
             objects[(node.tag.referenced_object or node.tag).value.value.decode(errors="replace")], node = node.value
         for name, value in (objects or {"": node}).items():
+            converter = rdata.conversion.SimpleConverter(classes, default_encoding=options.encoding)
             with suppress(Exception):  # a workspace also holds models and functions, which rdata may not know
-                found = rdata.conversion.convert(
-                    replace(parsed, object=value), classes, default_encoding=options.encoding
-                )
+                found = converter.convert(replace(parsed, object=value))
                 frames |= {name: found} if isinstance(found, _Frame) else {}
     if not frames:
         raise InputError("it holds no data frame of plain columns with distinct names. Save one that does")
-    name = max(frames, key=lambda name: named_cells(list(frames[name]), options.expect))
-    if options.sheet is not None:
-        name = choose(list(frames), options)
-    elif len(objects) > 1:
-        options.note("", f"The data frame {name!r} is read; name another as the sheet to read it.")
+    name = options.choose({name: named_cells(list(frame), options.expect) for name, frame in frames.items()})
     return [(key, one if isinstance(one, Stored) else Stored(_series(one))) for key, one in frames[name].items()]
 
 

@@ -15,11 +15,10 @@ from certlogit._base.errors import CertlogitError, InputError, LimitError
 from certlogit._base.extras import require
 from certlogit._base.writing import PathLike
 from certlogit._design.provenance import remember_labels, remember_spellings
-from certlogit._files.cells import Cells
+from certlogit._files.cells import convert
 from certlogit._files.delimited import decode, read_delimited
 from certlogit._files.labelled import READERS, Stored, read_labelled, with_labels
-from certlogit._files.layout import HEAD_ROWS, Rows, as_grid, data_rows, find_header, spelled
-from certlogit._files.numbers import shown_marks
+from certlogit._files.layout import Rows, as_grid, data_rows, find_header, spelled
 from certlogit._files.options import Options, check_size
 from certlogit._files.r_data import read_r
 from certlogit._files.workbooks import read_workbook
@@ -74,7 +73,7 @@ def read(
 def read_with(path: Any, options: Options) -> pd.DataFrame:
     """The options may also name another file's columns, so it is the caller who checks that they were used."""
     name = "standard input" if path == "-" else path if isinstance(path, str | os.PathLike) else "the file"
-    options.notes = {}
+    options.attrs = {}
     try:
         frame = _read(path, options)
     except (InputError, LimitError) as error:
@@ -89,7 +88,7 @@ def read_with(path: Any, options: Options) -> pd.DataFrame:
             raise InputError(f"Cannot read {name}, which cannot be decoded: {_sentence(error)} {advice}") from error
         raise InputError(f"Cannot read {name}, which may be damaged or cut short: {_sentence(error)}") from error
     options.columns += list(frame.columns)
-    frame.attrs |= {"certlogit_notes": options.notes} if options.notes else {}
+    frame.attrs |= options.attrs
     return frame
 
 
@@ -129,37 +128,30 @@ def _drain(stream: Any) -> bytes:
 def _from_rows(rows: Rows, header: int, separator: str | None, options: Options) -> pd.DataFrame:
     body = data_rows(rows, header, options)
     found, grid = as_grid(rows[header] if header else next(iter(body.values())), body, separator)
-    kept = [at for at, name in enumerate(found) if name or (grid[:, at] != "").any()]
-    names, grid = _names(found, kept, options), grid[:, kept]
-    shown = shown_marks(set(grid[:HEAD_ROWS].ravel()))
-    usual = separator and ("," if separator == ";" else ".")
-    cells = Cells(options, usual, min(shown) if len(shown) == 1 and separator not in shown else None)
-    frame = _frame(names, cells.convert(names, grid), [found[at] for at in kept], options)
-    frame.attrs |= {"certlogit_doubts": cells.doubts} if cells.doubts else {}
+    kept = {at: name for at, name in enumerate(found) if name or (grid[:, at] != "").any()}
+    names, grid = _names(kept, options), grid[:, list(kept)]
+    frame: pd.DataFrame = pd.concat(convert(names, grid, separator, options), axis="columns").set_axis(
+        names, axis="columns"
+    )
     remember_spellings(frame, grid)
     return frame
 
 
 def _from_columns(columns: list[tuple[str, Stored]], options: Options) -> pd.DataFrame:
     """A file that knows its types keeps them."""
-    names = _names(found := [name for name, _ in columns], range(len(columns)), options)
-    read = [with_labels(name, stored, options) for name, (_, stored) in zip(names, columns, strict=True)]
-    frame = _frame(names, [column.iloc[: options.rows] for column, _ in read], found, options)
-    remember_labels(frame, {name: codes for name, (_, codes) in zip(names, read, strict=True) if codes})
+    names = _names({at: name for at, (name, _) in enumerate(columns)}, options)
+    values, codes = zip(*(with_labels(names[at], one, options) for at, (_, one) in enumerate(columns)), strict=True)
+    frame: pd.DataFrame = pd.concat(values, axis="columns").set_axis(names, axis="columns")[: options.rows].copy()
+    remember_labels(frame, {name: found for name, found in zip(names, codes, strict=True) if found})
     return frame
 
 
-def _names(found: list[str], kept: Sequence[int], options: Options) -> list[str]:
-    if options.names is not None and len(options.names) != len(kept):
-        raise InputError(f"it has {len(kept)} columns, but names= gives {len(options.names)}")
-    return spelled(options.names or [found[at] or f"column{at + 1}" for at in kept], options.expect)
-
-
-def _frame(names: list[str], columns: list["pd.Series[Any]"], found: list[str], options: Options) -> pd.DataFrame:
-    frame = pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis="columns")
-    if options.names is None and not all(found):
-        frame.attrs["certlogit_nameless"] = [name for name, given in zip(names, found, strict=True) if not given]
-    return frame
+def _names(found: dict[int, str], options: Options) -> list[str]:
+    if options.names is not None and len(options.names) != len(found):
+        raise InputError(f"it has {len(found)} columns, but names= gives {len(options.names)}")
+    if not options.names and (nameless := [f"column{at + 1}" for at, name in found.items() if not name]):
+        options.attrs["certlogit_nameless"] = nameless
+    return spelled(options.names or [name or f"column{at + 1}" for at, name in found.items()], options.expect)
 
 
 def _sentence(reason: object) -> str:

@@ -10,9 +10,9 @@ from typing import Any
 from certlogit._base.errors import InputError
 from certlogit._base.extras import require
 from certlogit._design.table import Table
-from certlogit._files.missing import without_codes
+from certlogit._files.cells import without_codes
 from certlogit._files.options import Options
-from certlogit._scan.sources import Piece, Source, check_readable, stamp
+from certlogit._scan.sources import Piece, Source, check_readable, given_options, stamp
 
 _reading = Lock()  # a worker's threads share one open file
 
@@ -27,7 +27,7 @@ class Parquet(Source):
         self.rows, self.names = file.metadata.num_rows, schema.names
         options.columns += schema.names
         self.options = Options(missing=options.missing, keep=options.keep)
-        self.reading = self.options.changes()
+        self.reading = given_options(self.options)
         self.samples = Table(_Columns(path, self.size, schema.names))
         self.leave_out([name for name in (schema.pandas_metadata or {}).get("index_columns", []) if type(name) is str])
 

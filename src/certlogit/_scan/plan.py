@@ -28,7 +28,7 @@ from certlogit._scan.job import Job, OutcomeJob, PredictorJob
 from certlogit._scan.matching import Match, match_rows
 from certlogit._scan.parquet import Parquet
 from certlogit._scan.plink import Bed
-from certlogit._scan.sources import Frame, Matrix, Piece, Source, in_memory
+from certlogit._scan.sources import Frame, Matrix, Piece, Source, given_options, in_memory
 from certlogit._scan.starts import NullFit
 
 BLOCK_CELLS = 1 << 21  # rows x columns: a fraction of a second's work, and all that an interruption loses
@@ -174,9 +174,9 @@ def _open_file(path: Path, reading: Options) -> Source:
     if suffix in (".parquet", ".pq"):
         return Parquet(path.absolute(), reading)
     source = Frame(frame := read_with(path, reading))
-    source.files, source.indexed, source.reading = (path.absolute(),) * path.is_file(), None, reading.changes()
+    source.files, source.indexed, source.reading = (path.absolute(),) * path.is_file(), None, given_options(reading)
     source.leave_out(Table(frame).row_numbers)
-    notes = [note for name in ("", *frame.columns) for note in reading.notes.get(name, ())]
+    notes = [note for name in ("", *frame.columns) for note in frame.attrs.get("certlogit_notes", {}).get(name, ())]
     source.notes = tuple(f"{path.name}: {note}" for note in notes[:MOST_NOTES])
     source.notes += (f"{path.name} has {len(notes) - MOST_NOTES:,} more such notes.",) * (len(notes) > MOST_NOTES)
     return source

@@ -14,6 +14,7 @@ import numpy as np
 from certlogit._base.errors import InputError
 from certlogit._design.columns import as_array, as_column, is_pandas
 from certlogit._design.table import Table
+from certlogit._files.options import Options
 
 if TYPE_CHECKING:
     from certlogit._scan.job import Loader
@@ -166,6 +167,12 @@ def _as_bytes(name: str, values: Any) -> bytes:
         return str(error).encode(errors="backslashreplace")
     missing = b"" if column.missing is None else column.missing.tobytes()
     return ascii((name, column.levels)).encode() + column.floats().tobytes() + missing
+
+
+def given_options(options: Options) -> dict[str, Any]:
+    """Those that differ from their defaults and can change a file's values."""
+    blank, idle = vars(Options()), ("expect", "attrs", "columns", "sheets")
+    return {name: value for name, value in vars(options).items() if value != blank[name] and name not in idle}
 
 
 def stamp(path: Path) -> tuple[int, int]:
