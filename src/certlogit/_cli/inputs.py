@@ -31,7 +31,11 @@ def reading_options(formula: str, *columns: str | list[str] | None, **reading: A
             reading[option].setdefault(name.strip(), []).append(code)
     names = None if reading.get("names") is None else next(csv.reader([reading["names"]]), [])
     labels = not reading.pop("no_labels", False)
-    reading |= {"expect": [*mentioned_names(formula), *named], "names": names, "labels": labels}
+    reading |= {
+        "expect": [*named, *(name for text in (formula, *named) for name in mentioned_names(text))],
+        "names": names,
+        "labels": labels,
+    }
     return Options(**reading)
 
 

@@ -21,9 +21,11 @@ File = Annotated[
 ]
 Formula = Annotated[str, Argument(metavar="FORMULA", help='The model, in quotes: "died ~ age + arm".')]
 
-Trials = Annotated[str | None, Option(metavar="COLUMN", help="Numbers of trials; the outcome counts successes.")]
+Trials = Annotated[
+    str | None, Option(metavar="COLUMN", help="Numbers of trials, or an expression; the outcome counts successes.")
+]
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="How many times each row occurred.")]
-Offset = Annotated[str | None, Option(metavar="COLUMN", help="A term whose coefficient is fixed at 1.")]
+Offset = Annotated[str | None, Option(metavar="COLUMN", help="A column or expression whose coefficient is fixed at 1.")]
 Strata = Annotated[list[str] | None, Option(metavar="COLUMN", help="Marks the sets; repeat it for several columns.")]
 Event = Annotated[str | None, Option(metavar="VALUE", help="The outcome value that counts as success.")]
 Reference = Annotated[list[str] | None, Option(metavar="FACTOR=LEVEL", help="A factor's baseline; can be repeated.")]

@@ -41,7 +41,7 @@ class Source:
     empty_rows: int = 0  # rows left out for a weight, or a number of trials, of zero
     levels: Mapping[str, tuple[Any, ...]] = field(default_factory=dict)  # by factor, the reference first
     variables: Mapping[str, NDArray[Any]] = field(default_factory=dict)  # the covariates' values in the rows used
-    offset: str | None = None  # the column's name, where it has one
+    offset: str | None = None  # the column's name or the expression, where it has one
     strata: tuple[str, ...] = ()
     stratum_labels: tuple[str, ...] = ()  # by code
     notes: tuple[str, ...] = ()

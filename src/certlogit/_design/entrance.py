@@ -75,7 +75,7 @@ def build_design(
         event=event,
         rows=rows,
         rows_given=table.length,
-        encoder=covariates.recipe,
+        encoder=covariates.recipe.completed(table, prepared.outcome, offset),
         terms=covariates.terms,
         missing=prepared.rows.missing,
         empty_rows=prepared.rows.empty,
@@ -122,6 +122,7 @@ def _from_formula(
     columns = [table.column(name) for name in variables_of([(model.outcome,), *model.terms])]
     rows = select_rows(table.length, columns, extras)
     learner = _learner(columns, rows, reference)
+    learner.notes += model.notes
     outcomes = evaluate(model.outcome, learner.variables, rows.used, {}).columns
     if len(outcomes) != 1:
         raise InputError(f"The outcome {model.outcome.text} must be one column, but it has {len(outcomes)}.")

@@ -9,6 +9,7 @@ from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import count, listing
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, Column, check_range, row_name
+from certlogit._design.computed import argument_column
 from certlogit._design.levels import require_numbers
 from certlogit._design.outcome import binary_outcome, zeros_and_ones
 from certlogit._design.table import Table, is_table
@@ -41,7 +42,11 @@ def gather_extras(table: Table, trials: Any, weights: Any, offset: Any, strata: 
     if isinstance(trials, int | np.integer):
         trials = np.full(table.length, trials)
     given = {"trials": trials, "weights": weights, "offset": offset}
-    columns = {name: table.argument(name, value) for name, value in given.items() if value is not None}
+    columns = {
+        name: table.argument(name, value) if name == "weights" else argument_column(table, name, value)
+        for name, value in given.items()
+        if value is not None
+    }
     if strata is None:
         return Extras(**columns, strata=())
     if is_table(strata):
