@@ -73,7 +73,7 @@ def test_a_square_table_keeps_its_labels_and_the_options_count(command):
         ("3 1 1 3 --strata site", "goes with a formula"),
         ("long.csv", "add a formula"),
         ("margins.csv", "Leave out the totals"),
-        ("bare.csv", "names of the columns"),
+        ("bare.csv", "values, not names"),
         ("absent.csv", "Cannot read"),
         ("counts.csv --certificate counts.csv", "Will not write over"),
     ],

@@ -24,6 +24,7 @@ class Form(StrEnum):
     LATEX = "latex"
 
 
+@o.reads_file
 def table(
     file: o.File,
     formula: o.Formula,
@@ -48,10 +49,8 @@ def table(
     save: Annotated[Path | None, Option("--output", metavar="FILE", help="Also write .html, .md or .tex.")] = None,
     certificate: o.Certificate = None,
     report: o.Report = None,
-    sheet: o.Sheet = None,
-    decimal: o.Decimal = None,
-    encoding: o.Encoding = None,
-    missing: o.Missing = None,
+    *,
+    reading: o.Reading,
 ) -> None:
     """A table of crude and adjusted odds ratios for a paper."""
     from certlogit._models.conditional import conditional
@@ -73,7 +72,7 @@ def table(
     points = {name: text.split(",") for name, text in pairs("--at", at, "age=50,40,60").items()}
     options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
     columns = trials, weights, offset, strata, imputation
-    data = load(file, formula, *columns, sheet=sheet, decimal=decimal, encoding=encoding, missing=missing)
+    data = load(file, formula, *columns, **reading)
     function: Callable[..., Any] = conditional if strata else penalized if firth else logit
     options |= {"firth": firth} if strata else {}
     sets = split_imputations(data, imputation).values() if imputation else [data]

@@ -131,7 +131,7 @@ def _most_bits(ways: dict[int, complex]) -> float:
 
 
 def joined(front: Half, back: Half, target: Whole) -> tuple[Whole, NDArray[Any]]:
-    """The tested statistic's values and counts (integers or wide), over the pairs of states that add up to the target."""
+    """The tested statistic's values and counts (integers or wide), over pairs of states that add up to the target."""
     size = len(front.counts)
     keys = _keys(np.hstack([front.sums, target[:, None] - back.sums]))
     _, ours, theirs = np.intersect1d(keys[:size], keys[size:], assume_unique=True, return_indices=True)

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from certlogit._base.result import Statements, Topic
-from certlogit._base.text import count, p_value, percent, ratio
+from certlogit._base.text import count, listing, p_value, percent, ratio
 from certlogit._design.describe import describe_data
 from certlogit._exact.hypergeometric import Tables
 from certlogit._exact.options import describe_coverage, describe_test

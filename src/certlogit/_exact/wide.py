@@ -53,7 +53,8 @@ def sum_by(number: Ints, counts: Wide) -> Wide:
     """The sum of the counts that have each number."""
     top = np.zeros(number.max(initial=-1) + 1)
     np.maximum.at(top, number, counts.imag)
-    return pack(np.bincount(number, counts.real * _powers(counts.imag - top[number]), len(top)), top)
+    sums = np.bincount(number, counts.real * _powers(counts.imag - top[number]), len(top))
+    return pack(sums.astype(float), top)
 
 
 def add_products(totals: Wide, left: Wide, right: Wide) -> None:
