@@ -61,7 +61,7 @@ def test_operators_mean_what_they_do_in_r(terms, expected):
     [
         *("x--z", "-x + z", "x + (-z)", "x * z - x:t", "C(t) + x - t", "x * (z - 1)", "(0 + x)", "x:2", "x * z / 10"),
         *("I(t == 1 | 2)", "I(t & b)", "I(x.mean())", "I(x - x[1])", "I(x.fillna(0))", "I(x is 1)", "I(C(t) == 1)"),
-        *("poly(t, 4)", "I(x == np.nan)", "x.shift()", "x + (1 | g)"),
+        *("poly(t, 4)", "I(x == np.nan)", "x.shift()", "x + (1 | g)", "I(x > 3 == 1)", "np.maximum(x, z, w)"),
     ],
 )
 def test_what_would_mean_something_else_is_refused_in_the_users_words(terms):
@@ -94,6 +94,10 @@ def test_only_a_dot_lets_the_column_of_an_argument_be_removed():
         ("I(t %in% c(1, 3))", r"Write (.*) for", [t % 2]),
         ("inrange(t, 2, 3)", r"Write (.*)\.", [abs(t - 2.5) < 1]),
         ("factor(t)", r"Write (.*) for", [t == 2, t == 3, t == 4]),
+        ("pmin(x, t, 3)", r"Write (.*)\.", [np.minimum(np.minimum(x, t), 3)]),
+        ("relevel(factor(t), ref='3')", r"Write (.*), or", [t == 1, t == 2, t == 4]),
+        ("factor(t, levels=c(4, 3, 2, 1))", r"Write (.*) for", [t == 3, t == 2, t == 1]),
+        ("cut(t, c(-Inf, 1, 3, Inf))", r"write (.*), with", [abs(t - 2.5) < 1, t == 4]),
         ("ib2.t", r"Write (.*) for", [t == 1, t == 3, t == 4]),
         ("as.numeric(x > 3)", r"Write (.*) for", [x > 3]),
     ],
@@ -104,7 +108,7 @@ def test_following_the_advice_gives_what_was_meant(terms, advice, expected):
 
 
 def test_the_advice_for_splines_strata_and_outcomes_works():
-    assert len(cl.firth("y ~ " + re.search(r"write (.*\)),", message("y ~ ns(x, 3)"))[1], DATA).params.dropna()) == 4
+    assert len(cl.firth("y ~ " + re.search(r"write (.*)\.", message("y ~ ns(x, 4)"))[1], DATA).params.dropna()) == 5
     assert "conditional and strata='t'" in message("y ~ x + strata(t)")
     assert build_design(re.search(r"write (.*) on", message("1-y ~ x"))[1] + " ~ x", DATA).successes.sum() == sum(
         1 - DATA.y

@@ -126,3 +126,17 @@ def test_columns_with_other_codes_for_a_label_are_not_compared_by_code(data):
         build_design("y ~ I(ill == late)", data)
     advice = re.search(r"Write (.*) to compare", str(caught.value))[1]
     assert build_design(f"y ~ I({advice})", data).matrix[:, 1].tolist() == (RAW.ill != RAW.late).tolist()
+
+
+def test_new_strata_may_give_the_outcome_as_codes(data):
+    fit = cl.conditional("ill ~ smoke", data, "set", event="sick")
+    np.testing.assert_allclose(fit.predict(RAW), fit.predict())
+
+
+def test_a_column_with_some_labels_answers_to_those(tmp_path):
+    RAW.astype("int8").to_stata(tmp_path / "study.dta", write_index=False, value_labels={"age": {88: "unsure"}})
+    data = cl.read(tmp_path / "study.dta")
+    design = build_design("y ~ age + I(age == 'unsure')", data)
+    assert design.matrix[:, 2].tolist() == (RAW.age == 88).tolist()
+    assert design.source.encoder.encode({"age": ["unsure", 30]}).tolist() == [[1, 88, 1], [1, 30, 0]]
+    assert build_design("y ~ C(age)", data, reference={"age": "unsure"}).source.levels["C(age)"][0] == 88

@@ -1,6 +1,7 @@
 """What to write in place of the functions and signs of other programs' formulas."""
 
 import re
+from functools import reduce
 
 import numpy as np
 
@@ -8,23 +9,23 @@ from certlogit._base.errors import InputError
 
 QUOTED = r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 
-_FACTOR = "Write C({0}) for a factor."
-_SPLINE = "For a natural cubic spline, write cr({0}, df=3, constraints='center'), with the df that you want."
+_FACTOR = "Write C({0}{order}) for a factor."
+_SPLINE = "For a natural cubic spline, write cr({0}, df={df}, constraints='center')."
 _AS_COLUMN = "Compute it as a column, and name that in the formula."
 _MISSING = "A row with a missing value is left out before any term is computed. " + _AS_COLUMN
-# By function: {0}, {1}, ... are its arguments, and {all} is all of them.
+# By function. {0} and {1} are its first two arguments.
 _INSTEAD = {
-    "offset": "Leave it out, and give offset={all!r}.",
-    "strata": "Leave it out, and fit with conditional and strata={names!r}.",
-    "cbind": "Write {0} on the left of ~ and give trials={sum!r}.",
-    "relevel": "Write {0} alone, and choose its baseline with reference=.",
+    "offset": "Leave it out, and give offset={all!r} (--offset).",
+    "strata": "Leave it out, and fit with conditional and strata={names!r} (--strata).",
+    "cbind": "Write {0} on the left of ~ and give trials={sum!r} (--trials).",
+    "relevel": "Write C({0}, contr.treatment({1})), or choose the baseline with reference=.",
     "ifelse": "Write np.where({all}).",
     "cond": "Write np.where({all}).",
-    "cut": "For classes, write C(np.digitize({0}, [50, 65], right=True)), with your own cut points.",
+    "cut": "For classes, write C(np.digitize({0}, [{cuts}], right=True)), with the cut points in the list.",
     "c": "Write a list as [{all}].",
     "ln": "Write log({all}).",
-    "pmin": "Write np.minimum({all}).",
-    "pmax": "Write np.maximum({all}).",
+    "pmin": "Write {nested}.",
+    "pmax": "Write {nested}.",
     "mean": "Write np.mean({all}).",
     "median": "Write np.median({all}).",
     "sd": "Write np.std({all}, ddof=1).",
@@ -44,9 +45,9 @@ _METHODS = {"isna", "isnull", "notna", "notnull", "fillna"}
 # Python's and NumPy's own take a second argument in another sense.
 _WITH_SEVERAL = {
     "sum": "For a sum in each row, write I({sum}).",
-    "min": "For the smaller in each row, write np.minimum({0}, {1}).",
-    "max": "For the larger in each row, write np.maximum({0}, {1}).",
-    "log": "For another base, write I(log({0}) / log({1})).",
+    "min": "For the smallest in each row, write {nested}.",
+    "max": "For the largest in each row, write {nested}.",
+    **dict.fromkeys(["log", "np.log"], "For another base, write I(log({0}) / log({1}))."),
 }
 _CODE_SIGNS = {
     r"%in%": "Write x.isin([1, 2]) for a list of values.",
@@ -73,29 +74,43 @@ def check_functions(typed: str) -> None:
         column, listed = (typed[slice(*among.span(group))] for group in (1, 2))
         raise InputError(f"A formula cannot hold {typed}. Write {column}.isin([{listed}]) for a list of values.")
     for match in re.finditer(r"([\w.]+)\(", blank):
-        name, arguments = match[1], _arguments(typed[match.end() :], blank[match.end() :])
-        name = name.rpartition(".")[2] if name.rpartition(".")[2] in _METHODS else name
-        advice = _INSTEAD.get(name) or (_WITH_SEVERAL.get(name.removeprefix("np.")) if len(arguments) > 1 else None)
-        if advice and (name in _INSTEAD or not name.startswith("np.") or name == "np.log"):
-            values = [re.sub(r"^\w+\s*=(?!=)\s*", "", argument) for argument in arguments]
-            words = {"all": ", ".join(arguments), "rest": ", ".join(arguments[1:]), "sum": " + ".join(values)}
-            words["crossed"] = ":".join(values)
-            names = [value.strip("`") for value in values]
-            advice = advice.format(*values, names=names[0] if len(names) == 1 else names, **words)
-            raise InputError(f"A formula cannot hold {typed}. {advice}")
+        arguments, end = _arguments(typed, blank, match.end())
+        name = match[1].rpartition(".")[2] if match[1].rpartition(".")[2] in _METHODS else match[1]
+        if advice := _INSTEAD.get(name) or (_WITH_SEVERAL.get(name) if len(arguments) > 1 else None):
+            call = typed if name in _METHODS else typed[match.start() : end]
+            raise InputError(f"A formula cannot hold {call}. {_with_arguments(advice, name, arguments)}")
 
 
-def _arguments(text: str, blank: str) -> list[str]:
-    """The arguments with which the text begins. In `blank` its quoted parts are masked."""
-    arguments, start, depth = [], 0, 0
-    for at, sign in enumerate(blank):
+def _with_arguments(advice: str, function: str, arguments: list[str]) -> str:
+    values = [re.sub(r"^[\w.]+\s*=(?!=)\s*", "", argument) for argument in arguments]
+    names, second = [value.strip("`") for value in values], [*values, "..."][1]
+    listed = re.fullmatch(r"c\((.*)\)", second)
+    return advice.format(
+        re.sub(r"^(?:as\.)?factor\((.*)\)$", r"\1", values[0]),
+        second,
+        all=", ".join(arguments),
+        rest=", ".join(arguments[1:]),
+        sum=" + ".join(values),
+        nested=reduce(lambda inner, value: f"np.{function[-3:]}imum({inner}, {value})", values),
+        crossed=":".join(values),
+        names=names[0] if len(names) == 1 else names,
+        order=f", levels=[{listed[1]}]" if listed and "labels" not in arguments[1] else "",
+        cuts=re.sub(r"-?Inf\s*,\s*|,\s*Inf", "", listed[1]) if listed else "...",
+        df=int(second) - (function == "rcs") if second.isdigit() and "knots" not in arguments[1] else 3,
+    )
+
+
+def _arguments(text: str, blank: str, start: int) -> tuple[list[str], int]:
+    """The arguments of a call from its opening bracket on, and its end. In `blank` quoted parts are masked."""
+    arguments, depth = [], 0
+    for at, sign in enumerate(blank[start:], start):
         depth += (sign in "([{") - (sign in ")]}")
         if depth < 0 or (sign == "," and not depth):
             arguments.append(text[start:at].strip())
             start = at + 1
         if depth < 0:
             break
-    return arguments or [""]
+    return arguments or [""], start
 
 
 def syntax_hint(code: str) -> str:

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from certlogit._base.text import count
 from certlogit._design.labels import COMPARE
 from certlogit._design.levels import choices
 
@@ -101,6 +102,8 @@ class _Careful(ast.NodeTransformer):
         if getattr(function, "__is_stateful_transform__", False):
             node.keywords.append(ast.keyword("_state", _filled(f"_states_.setdefault({self._next()}, {{}})")))
         elif isinstance(function, np.ufunc):
+            if len(node.args) > function.nin:  # NumPy would write the result into the next one
+                raise ValueError(f"{name} takes {count(function.nin, 'argument')}")
             if not method.startswith(_LOGICAL):  # the exponential of a boolean has half precision
                 node.args = [_filled("_number_(%s)", argument) for argument in node.args]
         elif name not in _ROW_FUNCTIONS and method not in _ROW_METHODS and not name.startswith("contr."):

@@ -207,10 +207,12 @@ class LabelResolver(ast.NodeTransformer):
             and _shape(str(value)) in map(_shape, column.levels)
         ):
             return value  # a date or a diagnosis code may serve as a bound without occurring
-        known = self.vocabularies[alias] = Vocabulary.of(column)
+        if alias not in self.vocabularies:
+            self.vocabularies[alias] = Vocabulary.of(column)
+            self.notes += self.vocabularies[alias].merged(column.name)
+        known = self.vocabularies[alias]
         if not known.has(value):
             raise self._no_level(column, value)
-        self.notes += known.merged(column.name)
         return known.levels[known.place(value, column.name)]
 
     def _match_code(self, column: Column, codes: Mapping[Any, float], value: Any, ordered: bool) -> float:

@@ -111,6 +111,9 @@ class _Logic(ast.NodeTransformer):
         return ast.UnaryOp(ast.Invert() if type(node.op) is ast.Not else node.op, self.visit(node.operand))
 
     def visit_Compare(self, node: ast.Compare) -> ast.expr:
+        rising, falling = (all(isinstance(op, way) for op in node.ops) for way in (ast.Lt | ast.LtE, ast.Gt | ast.GtE))
+        if len(node.ops) > 1 and not (rising or falling):
+            raise InputError(f"In {self.typed}, comparisons are chained. Put each in brackets, or join them with &.")
         operands = [self.visit(operand) for operand in (node.left, *node.comparators)]
         return _joined(list(map(self._pair, operands, node.ops, operands[1:])), ast.BitAnd())
 

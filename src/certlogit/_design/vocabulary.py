@@ -1,10 +1,12 @@
 """The levels and codes that a column had in a model's data, by which new values are read."""
 
 from collections import defaultdict
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from certlogit._base.arrays import Ints
 from certlogit._base.text import listing
 from certlogit._design.columns import Column
 from certlogit._design.levels import Codes, case_matters, find_level, folded, level_position
@@ -48,12 +50,8 @@ class Vocabulary(NamedTuple):
             places = np.array(found, np.intp)[column.values]
         return Column(column.name, self._first_spellings()[places], None, self.kind, self.levels, self.codes)
 
-    def _first_spellings(self) -> Any:
-        if self.kind != "text":
-            return np.arange(len(self.levels))
-        keys = [level if case_matters(key := folded(level)) else key for level in self.levels]
-        first: dict[str, int] = {}
-        return np.array([first.setdefault(key, at) for at, key in enumerate(keys)], np.intp)
+    def _first_spellings(self) -> Ints:
+        return _first_spellings(self.levels) if self.kind == "text" else np.arange(len(self.levels))
 
     def _as_numbers(self, column: Column) -> Column:
         """Numbers of which only some have labels. Other text stays, to be refused where numbers are needed."""
@@ -63,3 +61,10 @@ class Vocabulary(NamedTuple):
         except (TypeError, ValueError):
             return column
         return Column(column.name, np.array(numbers)[column.values])
+
+
+@lru_cache(maxsize=4)  # a long list of diagnoses asks once for each
+def _first_spellings(levels: tuple[str, ...]) -> Ints:
+    keys = [level if case_matters(key := folded(level)) else key for level in levels]
+    first: dict[str, int] = {}
+    return np.array([first.setdefault(key, at) for at, key in enumerate(keys)], np.intp)
