@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The matrices are small, and the tests already use every core.
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: example test lint benchmark
+.PHONY: example test test-lowest lint benchmark
 
 example: $(VENV)/.core
 	$(BIN)/certlogit firth examples/endometrial.csv "HG ~ NV + PI + EH" --certificate fit.json
@@ -12,6 +12,13 @@ example: $(VENV)/.core
 
 test: $(VENV)/.test
 	$(BIN)/pytest -q -n auto
+
+# The tests, with the oldest release that pyproject.toml allows of each dependency.
+test-lowest: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(VENV)/lowest
+	$(BIN)/uv pip install --quiet --python $(VENV)/lowest --resolution lowest-direct --only-binary :all: --editable ".[test]"
+	$(VENV)/lowest/bin/pytest -q -n auto
 
 lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff check .

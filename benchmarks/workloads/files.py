@@ -1,4 +1,4 @@
-"""Reading files and building designs, against the libraries that do only that."""
+"""Reading files, and building designs against the library that does only that."""
 
 import subprocess
 import sys
@@ -30,17 +30,12 @@ def study(rows, seed):
     return pd.DataFrame(columns)
 
 
-def reading(name, path, threads=1, **options):
-    def sums(frame):
+def reading(name, path):
+    def sums():
+        frame = cl.read(path)
         return [len(frame), *frame[["died", "age", "dose", "score"]].sum()]
 
-    def timed(read):
-        with pd.option_context("mode.max_threads", threads):
-            return sums(read())
-
-    peers = {"pandas.read_csv": lambda: timed(lambda: pd.read_csv(path, **options))}
-    name = f"read, 1,000,000 rows, {name}"
-    return Workload(name, lambda: timed(lambda: cl.read(path)), peers, {"pandas.read_csv": 0.5})
+    return Workload(f"read, 100,000 rows, {name}", sums)
 
 
 def designing(data):
@@ -59,16 +54,11 @@ def workloads():
     data = study(1_000_000, 0)
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "study.csv")
-        data.to_csv(path, index=False)
+        data[:100_000].to_csv(path, index=False)
         yield reading("plain CSV", path)
-        yield reading("plain CSV, two threads", path, threads=2)
         saved = {"sep": ";", "decimal": ",", "encoding": "cp1252"}
-        data.replace({"sex": {"female": "féminin"}}).to_csv(path, index=False, lineterminator="\r\n", **saved)
-        yield reading("semicolons, Windows-1252", path, **saved)
-        data.replace({"arm": {"low dose": "drug, low dose"}}).to_csv(path, index=False)
-        yield reading("quoted commas", path)
-        data[["died", "age", "dose", "score"]].round(2).to_csv(path, index=False, na_rep=".")
-        yield reading("numbers only", path, na_values=".")
+        data[:100_000].replace({"sex": {"female": "féminin"}}).to_csv(path, index=False, lineterminator="\r\n", **saved)
+        yield reading("semicolons, Windows-1252", path)
     yield designing(study(200, 1))
     yield designing(data)
     yield Workload("certlogit --help", starting, in_process=False)

@@ -1,5 +1,6 @@
 """The commands for fits, from a file to what they print and write."""
 
+import inspect
 import io
 import json
 import math
@@ -15,7 +16,7 @@ import pandas as pd
 import pytest
 
 import certlogit as cl
-from certlogit._cli.app import run
+from certlogit._cli.app import COMMANDS, run
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 MODEL = ("endometrial.csv", "HG ~ NV + PI + EH")
@@ -164,3 +165,15 @@ def test_ctrl_c_is_quiet():
         process.send_signal(signal.SIGINT)
         assert [text.strip() for text in process.communicate()] == [b"", b""]
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize("name", [command.__name__.replace("_", "-") for command in COMMANDS])
+def test_each_command_asks_for_its_arguments_and_has_every_reading_option(name, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run([name])
+    assert "Missing argument" in capsys.readouterr().err
+    with pytest.raises(SystemExit, match="0"):
+        run([name, "--help"])
+    options = {f"--{option}".replace("_", "-") for option in inspect.signature(cl.read).parameters}
+    absent = options - {"--path", "--expect", "--labels"} - set(capsys.readouterr().out.split())
+    assert not absent or name == "verify"

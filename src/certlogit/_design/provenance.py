@@ -5,6 +5,7 @@ strings. pandas also keeps it when a column is replaced, so each use first check
 """
 
 import json
+from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -63,16 +64,17 @@ def remember_spellings(frame: Any, cells: NDArray[Any]) -> None:
     for at, (name, column) in enumerate(frame.items()):
         if column.dtype.kind not in "iuf" and (column.dtype != object or as_column(name, column).kind != "number"):
             continue
-        present = column.dropna()
-        values, texts = present.tolist(), cells[present.index, at].tolist()
+        present = np.flatnonzero(column.notna())
+        values, texts = column.to_numpy()[present].tolist(), cells[present, at].tolist()
         pairs = dict(zip(texts, values, strict=True))
-        odd = {value for text, value in pairs.items() if isinstance(text, str) and text != str(plain(value))}
         merged = len(set(pairs.values())) < len(pairs)
-        # pandas writes whole numbers as 1.0 once one is missing.
-        if not odd or not (merged or len(pairs) == len(values) or column.dtype.kind != "f"):
-            continue
-        if merged or not all(text == f"{plain(value)}.0" for text, value in pairs.items()):
-            rows = [(row, plain(v), str(t)) for row, v, t in zip(present.index, values, texts, strict=True) if v in odd]
+        if not merged and len(pairs) < len(values) and column.dtype.kind == "f":
+            continue  # they repeat, so they identify no samples, and as sets they are distinct as they are
+        odd = {value for text, value in pairs.items() if str(text) != str(value) and text != str(plain(value))}
+        if merged:
+            odd = {value for value, times in Counter(pairs.values()).items() if times > 1} | odd
+        if odd:
+            rows = [row for row in zip(present.tolist(), values, map(str, texts), strict=True) if row[1] in odd]
             witness = _witness(frame, at, [row for row, _, _ in rows]) if merged else None
             spellings[name] = json.dumps([rows, witness])
     frame.attrs |= {"certlogit_spellings": spellings} if spellings else {}

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,6 @@ _AMONG_NUMBERS = re.compile(r"\.[a-z]|na|n/a|-?nan|null|#null!", re.IGNORECASE) 
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---.,   '")
 _PROBE = 200  # rows in which a file's decimal mark is looked for
 _OTHER_MARK = {".": ",", ",": "."}
-_DIGITS = {mark: str.maketrans(mark, ".", f"{other} '") for mark, other in _OTHER_MARK.items()}
 _NUMBER = {
     mark: re.compile(
         rf"(?!.{{400}})[-+]?(?:(?:\d+|(?!0)\d{{1,3}}([{other} '])(?:\d{{3}}\1)*\d{{3}})(?:[{mark}]\d*)?|[{mark}]\d+)"
@@ -42,12 +42,14 @@ def shown_marks(cells: Iterable[Any]) -> set[str]:
     return {mark for marks in found if len(marks) == 1 for mark in marks}
 
 
+@lru_cache(maxsize=1 << 12, typed=True)
 def is_number(cell: Any) -> bool:
     return bool(fitting_marks([cell])) if isinstance(cell, str) else isinstance(cell, int | float)
 
 
 def number(text: str, mark: str) -> int | float:
-    digits = (text if text.isascii() else text.translate(_TYPOGRAPHY)).translate(_DIGITS[mark])
+    digits = (text if text.isascii() else text.translate(_TYPOGRAPHY)).replace(_OTHER_MARK[mark], "")
+    digits = digits.replace(" ", "").replace("'", "").replace(",", ".")
     return int(digits) if digits.lstrip("+-").isdigit() else float(digits)
 
 

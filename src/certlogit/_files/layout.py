@@ -64,7 +64,7 @@ def find_header(rows: Rows, options: Options) -> int:
 def _header_by_content(head: Rows, numeric: set[int], typical: float) -> int:
     """The fullest row above the first that reads as data."""
     sizes, top = {line: len(_filled(row)) for line, row in head.items()}, min(head)
-    levels = Counter(cell for row in set(map(tuple, head.values())) for cell in _words(row).items())
+    levels = Counter(cell for row in {*map(tuple, head.values())} if not numeric for cell in _words(row).items())
 
     def is_data(line: int) -> bool:
         row, words = head[line], _words(head[line])
@@ -79,8 +79,8 @@ def _header_by_content(head: Rows, numeric: set[int], typical: float) -> int:
         if len(head) == 3 and set(map(str, head[top][-2:])) in ({"0", "1"}, {"1", "2"}):
             return top  # a 2 x 2 table under the codes of its columns
         raise InputError(
-            f"line {min(first, max(head))} holds values, not names. If the file has no header, give names= (--names); "
-            "otherwise give the header's line with header= (--header)"
+            f"line {min(first, max(head))} holds values, not names. Give the names of the columns with names= "
+            "(--names), or the header's line with header= (--header)"
         )
     line = max(above, key=lambda line: (sizes[line], line + 1 in head))
     if line - 1 in above and sizes[line - 1] > 1 and not numeric & _words(head[line]).keys():

@@ -89,7 +89,7 @@ def read_with(path: Any, options: Options) -> pd.DataFrame:
         raise InputError(f"Cannot read {name}, which may be damaged or cut short: {_sentence(error)}") from error
     options.columns += list(frame.columns)
     frame.attrs |= options.attrs
-    return frame
+    return frame.copy(deep=False)  # pandas 2 has cached the columns without these
 
 
 def _read(path: Any, options: Options) -> pd.DataFrame:

@@ -137,6 +137,8 @@ def read_rows(path: Path, **options: Any) -> Any:
         raise InputError(f"{path} is not the output of a scan.")
     numbers = {name: [""] for name in header if name not in TEXT}
     types: Any = dict.fromkeys(TEXT, str)
+    if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1):  # whose default can be off in the last digit
+        options["float_precision"] = "round_trip"
     return pd.read_csv(path, sep=separator, dtype=types, keep_default_na=False, na_values=numbers, **options)
 
 
