@@ -68,3 +68,8 @@ def test_two_levels_are_coded_as_in_a_single_fit(tmp_path, reference):
     assert codes["estimate"][0] == pytest.approx(WANTED, abs=1e-6)
     for event, events in ((None, DATA["y"].sum()), (0, ROWS - DATA["y"].sum()), ("ill", DATA["y"].sum())):
         assert cl.scan("~ age", data, outcomes=["y"], event=event)["events"][0] == events
+
+
+def test_row_numbers_of_a_scanned_file_are_no_predictor(tmp_path):
+    pd.DataFrame({"g": CALLS}).to_csv(tmp_path / "b.csv")
+    assert cl.scan("y ~ age", DATA, predictors=tmp_path / "b.csv")["predictor"].tolist() == ["g"]

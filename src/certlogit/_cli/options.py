@@ -30,10 +30,6 @@ Strata = Annotated[list[str] | None, Option(metavar="COLUMN", help="Marks the se
 Event = Annotated[str | None, Option(metavar="VALUE", help="The outcome value that counts as success.")]
 Reference = Annotated[list[str] | None, Option(metavar="FACTOR=LEVEL", help="A factor's baseline; can be repeated.")]
 
-Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook.")]
-Decimal = Annotated[str | None, Option(metavar="MARK", help="The file's decimal mark, . or , where it is unclear.")]
-Encoding = Annotated[str | None, Option(metavar="NAME", help="The file's encoding, where it is guessed wrongly.")]
-Missing = Annotated[list[str] | None, Option(metavar="[COLUMN=]CODE", help="A further missing code, such as age=999.")]
 
 Alpha = Annotated[float, Option(metavar="LEVEL", help="One minus the confidence level.")]
 Method = Annotated[str | None, Option(metavar="NAME", help="Intervals and tests: profile (the default) or wald.")]
@@ -44,14 +40,16 @@ Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a report
 Reading = dict[str, Any]
 _CODE = "[COLUMN=]CODE"
 _READING: dict[str, Any] = {
-    "sheet": Sheet,
+    "sheet": Annotated[str | None, Option(metavar="NAME", help="The sheet of a workbook, or a data frame of R.")],
     "header": Annotated[int | None, Option(metavar="LINE", help="The header's line, counted from 1.")],
     "names": Annotated[str | None, Option(metavar="A,B,...", help="The columns of a file without a header.")],
     "rows": Annotated[int | None, Option(metavar="COUNT", help="Read so many rows of data, and no more.")],
     "separator": Annotated[str | None, Option(metavar="MARK", help="What separates the cells, such as ; or tab.")],
-    "decimal": Decimal,
-    "encoding": Encoding,
-    "missing": Missing,
+    "decimal": Annotated[
+        str | None, Option(metavar="MARK", help="The file's decimal mark, . or , where it is unclear.")
+    ],
+    "encoding": Annotated[str | None, Option(metavar="NAME", help="The file's encoding, where it is guessed wrongly.")],
+    "missing": Annotated[list[str] | None, Option(metavar=_CODE, help="A further missing code or label: age=999.")],
     "keep": Annotated[list[str] | None, Option(metavar=_CODE, help="A missing code that is a value: region=NA.")],
     "text": Annotated[list[str] | None, Option(metavar="COLUMN", help="Keep this column as it was typed.")],
     "no_labels": Annotated[bool | None, Option("--no-labels", help="Read labelled columns as their codes.")],

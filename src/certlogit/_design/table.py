@@ -96,12 +96,6 @@ class Table:
         """The names that the reader made up for columns that had none."""
         return list(self._from_reader("certlogit_nameless"))
 
-    @property
-    def row_numbers(self) -> tuple[str, ...]:
-        """The first column, if it had no name in its file and only labels the rows."""
-        first = [name for name in self.nameless() if name == "column1" and name in self.names]
-        return tuple(name for name in first if self._data[name].dtype.kind != "f" and self._data[name].is_unique)
-
     def notes(self) -> list[str]:
         """What the reader had to say of the file, and of the columns used so far."""
         if not (notes := self._from_reader("certlogit_notes")):

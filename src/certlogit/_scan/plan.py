@@ -16,6 +16,7 @@ from certlogit._design.basis import Basis, build_basis
 from certlogit._design.columns import is_pandas
 from certlogit._design.describe import describe_data
 from certlogit._design.design import Design
+from certlogit._design.dot import numbers_rows
 from certlogit._design.entrance import build_design
 from certlogit._design.formula import mentioned_names
 from certlogit._design.naming import columns_of
@@ -106,7 +107,9 @@ def make_plan(
     if not source.count:
         raise InputError(f"There are no {kind}s to scan.")
     if data is not None and "." in (formula or ""):
-        data = _without(data, {*(chosen or ()), *match.identifiers} - set(mentioned_names(formula or "")))
+        texts = (text for text in (formula, model.get("offset"), model.get("trials")) if isinstance(text, str))
+        used = {name for text in texts for name in mentioned_names(text)}
+        data = _without(data, {*(chosen or ()), *match.identifiers} - used)
     design = _design(formula, data, model) if kind == "predictor" else _shared_design(formula, data, model, source)
     design, positions = _aligned(design, source, match, f"{kind}s", data if data is not None else model.get("X"))
     basis = build_basis(design)
@@ -175,7 +178,7 @@ def _open_file(path: Path, reading: Options) -> Source:
         return Parquet(path.absolute(), reading)
     source = Frame(frame := read_with(path, reading))
     source.files, source.indexed, source.reading = (path.absolute(),) * path.is_file(), None, given_options(reading)
-    source.leave_out(Table(frame).row_numbers)
+    source.leave_out([name for name in frame.columns[:1] if numbers_rows(Table(frame), name)])
     notes = [note for name in ("", *frame.columns) for note in frame.attrs.get("certlogit_notes", {}).get(name, ())]
     source.notes = tuple(f"{path.name}: {note}" for note in notes[:MOST_NOTES])
     source.notes += (f"{path.name} has {len(notes) - MOST_NOTES:,} more such notes.",) * (len(notes) > MOST_NOTES)
@@ -207,7 +210,10 @@ def _shared_design(formula: str | None, data: Any, model: dict[str, Any], source
         return build_design(formula, data, **(model | {"y": np.zeros(rows, bool)} if formula is None else model))
     zeros = {PLACEHOLDER: np.zeros(Table(data).length, bool)}
     data = {**data, **zeros} if isinstance(data, Mapping) else data.assign(**zeros)
-    return build_design(f"{PLACEHOLDER} ~ {formula.strip().removeprefix('~')}", data, **model)
+    try:
+        return build_design(f"{PLACEHOLDER} ~{formula.strip().removeprefix('~')}", data, **model)
+    except InputError as error:
+        raise InputError(str(error).replace(f"{PLACEHOLDER} ~", "~")) from None
 
 
 def _spread(trials: Any, design: Design) -> Any:
