@@ -112,3 +112,16 @@ def test_a_separator_can_be_given():
 
 def test_row_numbers_have_a_made_up_name():
     assert cl.read(io.StringIO(",y\n0,1\n1,0\n")).attrs["certlogit_nameless"] == ["column1"]
+
+
+@both
+def test_narrow_tables_under_details_and_without_a_header(save):
+    rows = [["Study", "Trial A"], ["Site", "Oslo"], [None, None], ["age", "died"], [50, 0], [60, 1]]
+    assert cl.read(save(rows)).to_dict("list") == {"age": [50, 60], "died": [0, 1]}
+    with pytest.raises(cl.InputError, match="line 1 holds values"):
+        cl.read(save([["a", "yes"], ["b", "no"], ["a", "no"], ["b", "yes"]]))
+
+
+def test_commas_in_every_name_and_number_separate_nothing():
+    frame = cl.read(io.StringIO("dose, mg;w, kg\n0,5;1,5\n2,5;3,5\n"))
+    assert frame.to_dict("list") == {"dose, mg": [0.5, 2.5], "w, kg": [1.5, 3.5]}

@@ -43,6 +43,12 @@ def test_a_word_that_may_mean_either_is_asked_about(cells, x):
     assert levels(read(text, missing={"g": cells[1]})) == levels(frame[frame.g != cells[1]]) == {cells[0]}
 
 
+def test_booleans_and_infinities_are_not_text():
+    frame = read("a,b,x\nTRUE,true,Inf\nFALSE,NA,-inf\nFALSE,False,1\n")
+    assert (frame.a.dtype, frame.a.tolist(), frame.x.tolist()) == (bool, [True, False, False], [np.inf, -np.inf, 1])
+    assert build_design("a ~ b", frame).matrix[:, 1].tolist() == [1, 0]
+
+
 def test_a_missing_code_can_be_kept():
     text = words("EU", "NA", "NULL", "us", x="NA")
     assert levels(read(text)) == {"EU", "us"}

@@ -73,3 +73,9 @@ def test_two_levels_are_coded_as_in_a_single_fit(tmp_path, reference):
 def test_row_numbers_of_a_scanned_file_are_no_predictor(tmp_path):
     pd.DataFrame({"g": CALLS}).to_csv(tmp_path / "b.csv")
     assert cl.scan("y ~ age", DATA, predictors=tmp_path / "b.csv")["predictor"].tolist() == ["g"]
+
+
+def test_scanned_names_are_found_in_any_letter_case(tmp_path, capsys):
+    DATA.assign(RS1=CALLS).to_csv(path := tmp_path / "a.csv", index=False)
+    for word in ("rs1", "rs*"):
+        assert command(capsys, path, "y ~ age", "--predictors", word)["estimate"][0] == pytest.approx(WANTED, abs=1e-6)

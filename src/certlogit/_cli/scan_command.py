@@ -68,6 +68,7 @@ def scan(
     pictures = _pictures(manhattan=manhattan, qq=qq)
     model = model_options(reference, event=event, trials=trials, weights=weights, offset=offset)
     options = reading_options(formula, trials, weights, offset, id, **reading)
+    options.expect += [part.strip() for word in predictors or outcomes or () for part in word.split(",")]
     data = read_with(file, options)
     columns: dict[str, Any] = {"predictors": _source(predictors, data), "outcomes": _source(outcomes, data)}
     columns["reading"] = replace(options, names=None, expect=id or ())  # names are those of one file's columns
@@ -104,6 +105,7 @@ def _source(given: list[str] | None, data: "pd.DataFrame") -> str | list[str] | 
     names, known = [], set(data.columns)
     for word in given:
         found = [word] if word in known else [name for name in data.columns if fnmatchcase(name, word)]
+        found = found or [name for name in data.columns if fnmatchcase(name.casefold(), word.casefold())]
         if not found and len(given) == 1 and not all(part.strip() in known for part in word.split(",")):
             return word
         names += found or [part.strip() for part in word.split(",")]

@@ -19,12 +19,13 @@ from certlogit._files.options import Options
 MISSING = frozenset({"", ".", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "NULL", "#N/A", "<NA>"})
 _AMONG_NUMBERS = re.compile(r"\.[a-z]|na|n/a|-?nan|null|#null!", re.IGNORECASE)  # .a to .z are Stata's and SAS's
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---.,   '")
+_TRUTH = {case(str(truth)): truth for truth in (True, False) for case in (str, str.upper, str.lower)}
 _PROBE = 200  # rows in which a file's decimal mark is looked for
 _OTHER_MARK = {".": ",", ",": "."}
 _NUMBER = {
     mark: re.compile(
         rf"(?!.{{400}})[-+]?(?:(?:\d+|(?!0)\d{{1,3}}([{other} '])(?:\d{{3}}\1)*\d{{3}})(?:[{mark}]\d*)?|[{mark}]\d+)"
-        r"(?:[eE][-+]?\d{1,4})?"
+        r"(?:[eE][-+]?\d{1,4})?|[-+]?(?i:inf|infinity)"
     )
     for mark, other in _OTHER_MARK.items()
 }
@@ -105,11 +106,13 @@ def convert(names: list[str], grid: NDArray[Any], separator: str | None, options
 
 
 def _numeric(name: str, cells: NDArray[Any], marks: Any, options: Options) -> tuple[Any, set[str]]:
-    """The column if it is numbers, and how it spells a missing one."""
+    """The column if it is numbers or booleans, and how it spells a missing one."""
     codes, distinct = pd.factorize(cells)
     gaps, given = set(filter(is_missing_number, distinct)) - options.codes("keep", name), options.codes("missing", name)
     texts = [cell for cell in distinct if isinstance(cell, str) and cell not in gaps and cell not in given]
     simple = name not in options.text and set(map(type, distinct)) <= {str, int, float}
+    if simple and texts and len(texts) + len(gaps) == len(distinct) and _TRUTH.keys() >= set(texts):
+        return pd.Series(cells).map(_TRUTH), gaps
     if not simple or (mark := _mark(name, texts, marks[0], marks[1], options)) is None:
         return None, set()
     numbers = {text: number(text, mark) for text in texts}

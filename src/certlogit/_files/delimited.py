@@ -54,9 +54,11 @@ def _separator(text: str, options: Options) -> str:
     from clevercsv import Detector
 
     lines = [line for line in text[: text.find("\n", _SAMPLE) + 1 or None].split("\n") if line.strip()][:HEAD_ROWS]
-    # The spaces in a single column's labels separate nothing.
+    # The spaces in a single column's labels separate nothing, nor do commas that occur only beside semicolons or tabs.
     spaced = len(options.expect) > 1 or all(" " in line for line in lines[len(lines) // 2 :][:1] + lines[:1])
-    dialect = Detector().detect("\n".join(lines), delimiters=list("\t;|," + " " * spaced)) if lines else None
+    commas = not any(all(mark in line for line in lines if "," in line) for mark in "\t;")
+    marks = list("\t;|" + "," * commas + " " * spaced)
+    dialect = Detector().detect("\n".join(lines), delimiters=marks) if lines else None
     return str((dialect and dialect.delimiter) or ",")
 
 

@@ -72,7 +72,7 @@ def _header_by_content(head: Rows, numeric: set[int], typical: float) -> int:
             return False
         if numeric:
             return sum(is_number(row[at]) for at in numeric if at < len(row)) > len(numeric & words.keys())
-        return line > top and any(levels[cell] > 1 for cell in words.items())
+        return (all if line == top else any)(levels[cell] > 1 for cell in words.items())
 
     first = next(filter(is_data, head), max(head) + 1)
     if not (above := [line for line in head if line < first and (sizes[line] > 1 or typical < 3)]):
@@ -82,7 +82,8 @@ def _header_by_content(head: Rows, numeric: set[int], typical: float) -> int:
             f"line {min(first, max(head))} holds values, not names. Give the names of the columns with names= "
             "(--names), or the header's line with header= (--header)"
         )
-    line = max(above, key=lambda line: (sizes[line], line + 1 in head))
+    start = max(line for line in above if line - 1 not in above)  # export details end at a gap
+    line = max(above, key=lambda line: (sizes[line], line == start and numeric <= _words(head[line]).keys()))
     if line - 1 in above and sizes[line - 1] > 1 and not numeric & _words(head[line]).keys():
         raise InputError(f"line {line - 1} or line {line} could be the header. Give header= (--header) one of them")
     return line
