@@ -75,6 +75,13 @@ def test_identifiers_compare_as_typed(pair):
             assert len(build_design("y ~ x", data, strata=strata).source.stratum_labels) == 3
 
 
+def test_a_slip_in_an_identifier_does_not_split_its_set():
+    text = "y,x,set\n0,1,{}\n1,2,2\n0,3,10\n1,4,10\n"
+    assert build_design("y ~ x", read(text.format("\uff12")), strata="set").source.stratum_labels == ("2", "10")
+    with pytest.raises(cl.InputError, match=r"both 2 and 2\.0"):
+        build_design("y ~ x", read(text.format("2.0")), strata="set")
+
+
 def test_equal_numbers_are_one_measurement_and_are_not_guessed_apart():
     frame = read("y,x,set\n0,1,1.1\n1,2,1.1\n0,3,1.10\n1,4,1.10\n0,5,2\n1,6,2\n")
     assert build_design("y ~ set", frame).matrix[:, 1].tolist() == frame["set"].tolist() == [1.1] * 4 + [2] * 2

@@ -5,6 +5,7 @@ strings. pandas also keeps it when a column is replaced, so each use first check
 """
 
 import json
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from typing import Any
@@ -93,10 +94,17 @@ def _cells(series: Any) -> list[str]:
 
 def as_typed(column: Column, frame: Any, record: str) -> Column:
     """A column of numbers as the text that was typed, which tells the set 1.1 from the set 1.10."""
-    rows, witness = json.loads(record)
+    stored, witness = json.loads(record)
+    # A full-width digit is the same digit.
+    rows = [(row, value, unicodedata.normalize("NFKC", text)) for row, value, text in stored]
     spellings: dict[Any, set[str | None]] = {}
     for _, value, text in rows:
         spellings.setdefault(value, set()).add(text)
+    for whole in (text for found in spellings.values() for text in found if f"{text}.0" in found):
+        raise InputError(
+            f"{column.name!r} has both {whole} and {whole}.0 in its file. Spell them alike if they are one identifier, "
+            f"or read the file with text={column.name!r} (--text) if they are two."
+        )
     entries, values = {row: (value, text, at) for at, (row, value, text) in enumerate(rows)}, cells_of(column)
     seen = _cells(frame[witness[0]]) if witness and list(frame.columns).count(witness[0]) == 1 else None
     texts = []

@@ -10,7 +10,7 @@ from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import count, listing
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, Column, check_range, row_name
 from certlogit._design.computed import argument_column
-from certlogit._design.levels import require_numbers
+from certlogit._design.levels import reordered, require_numbers
 from certlogit._design.outcome import binary_outcome, zeros_and_ones
 from certlogit._design.table import Table, is_table
 
@@ -123,13 +123,20 @@ def offsets(column: Column, rows: Ints) -> Floats:
 
 def code_strata(columns: tuple[Column, ...], rows: Ints) -> tuple[Ints, tuple[str, ...]]:
     """A code for each combination of values, in sorted order, and its label."""
-    first, *others = (column.take(rows).coded() for column in columns)
+    first, *others = (_by_number(column.take(rows).coded()) for column in columns)
     codes, labels = first.values.astype(np.intp), list(map(str, first.levels))
     for column in others:
         width = len(column.levels)
         pairs, codes = np.unique(codes * width + column.values, return_inverse=True)
         labels = [f"{labels[pair // width]}, {column.levels[pair % width]}" for pair in pairs.tolist()]
     return codes, tuple(labels)
+
+
+def _by_number(column: Column) -> Column:
+    """Digits that were read as text keep the order of their numbers."""
+    if column.kind != "text" or not all(map(str.isdecimal, column.levels)):
+        return column
+    return reordered(column, sorted(range(len(column.levels)), key=lambda code: float(column.levels[code])))
 
 
 def _amounts(column: Column, rows: Ints, role: str, whole: bool = True) -> Floats:
