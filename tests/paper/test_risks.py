@@ -140,3 +140,22 @@ def test_bad_requests_are_explained():
     ]:
         with pytest.raises(cl.InputError, match=message):
             call()
+
+
+@pytest.mark.parametrize("seed", [2, 3])
+def test_no_point_of_the_region_lies_beyond_the_limits(seed):
+    rng = np.random.default_rng(seed)
+    data = {"t": np.arange(20) % 2, "x": rng.lognormal(size=20).round(1), "y": rng.random(20) < 0.2}
+    fit = cl.firth("y ~ t + x", data)
+    X = np.column_stack([np.ones(20), data["t"], data["x"]])
+    points = fit.params.to_numpy() + rng.normal(size=(40_000, 3)) @ np.linalg.cholesky(fit.cov_params()).T * 2
+    eta = points @ X.T
+    information = np.einsum("bn,ni,nj->bij", expit(eta) * expit(-eta), X, X)
+    values = eta @ data["y"] - np.logaddexp(0, eta).sum(axis=1) + np.linalg.slogdet(information)[1] / 2
+    inside = points[values >= fit.penalized_llf - 1.9207294]
+    low, high = (expit(inside @ (X * [1, 0, 1] + [0, t, 0]).T).mean(axis=1) for t in (0, 1))
+    found = fit.standardized_risks("t", calibration="none").tidy()
+    for sampled, lower, upper in zip([low, high, high - low, high / low], found["lower"], found["upper"], strict=True):
+        assert lower <= sampled.min() < sampled.max() <= upper
+        assert np.ptp(sampled) > 0.7 * (upper - lower)
+    assert found["p_value"][2] == pytest.approx(fit.pvalues["t"], rel=1e-5)

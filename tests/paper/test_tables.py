@@ -71,7 +71,7 @@ def test_interactions_and_splines_are_shown_as_contrasts():
 def test_labels_steps_order_and_level():
     fit = cl.logit("infection ~ age + diabetes + log(bmi)", COHORT)
     wishes = {
-        "labels": {"age": "Age", "bmi": "Log BMI"},
+        "labels": {"age": "Age", "bmi": "BMI"},
         "levels": {"diabetes": {"0": "No", 1: "Yes"}},
         "per": {"age": 10},
     }
@@ -79,10 +79,10 @@ def test_labels_steps_order_and_level():
         pickle.dumps(cl.table(fit, terms=["bmi", "age", "diabetes"], crude=False, alpha=0.1, **wishes))
     )
     frame = result.to_frame()
-    assert frame["Characteristic"].tolist() == ["Log BMI, per unit", "Age, per 10", "diabetes", "  No", "  Yes"]
+    assert frame["Characteristic"].tolist() == ["BMI, per doubling", "Age, per 10", "diabetes", "  No", "  Yes"]
     assert frame.columns[2:].tolist() == ["Odds ratio (90% CI)", "p"]
     assert result.tidy()["or_upper"][:2].tolist() == pytest.approx(
-        np.exp(fit.conf_int(0.1).upper.iloc[[3, 1]] * [1, 10])
+        np.exp(fit.conf_int(0.1).upper.iloc[[3, 1]] * [np.log(2), 10])
     )
     assert "90% CI" in result.summary()
 

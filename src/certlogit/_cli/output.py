@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import certlogit
 from certlogit._base.arguments import check_alpha
 from certlogit._base.errors import InputError
+from certlogit._base.text import printable
 from certlogit._base.writing import PathLike, check_target, write_text
 from certlogit._cli.formats import as_csv, as_grid, as_json, records
 from certlogit._cli.options import Style
@@ -49,10 +50,19 @@ class Output:
             write_text(self.certificate, as_json(result.certificate(self.alpha), indent=None))
         if self.report:
             certlogit.report(result, self.report, alpha=self.alpha, method=self.method)
+        if self.style == Style.CSV:
+            self._warn(result)
         emit(text)
 
     def show_frame(self, frame: "pd.DataFrame") -> None:
         emit(frame_text(frame, self.style))
+
+    def _warn(self, result: "Result") -> None:
+        """CSV has no place for notes."""
+        from certlogit._paper.cautions import cautions
+
+        for sentence in cautions(result, result.statements(self.alpha, self.method)):
+            print(f"Note: {printable(sentence)}", file=sys.stderr)
 
     def _text(self, result: "Result") -> str:
         if self.style == Style.TABLE:

@@ -9,7 +9,16 @@ from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
 from certlogit._design.columns import plain
 from certlogit._design.design import Design
-from certlogit._models.settings import between, check_variable, read_setting, recipe_of, terms_with
+from certlogit._models.settings import (
+    between,
+    check_variable,
+    offset_variables,
+    own_value,
+    read_setting,
+    terms_with,
+    variables_in,
+)
+from certlogit._models.shapes import bent_variables, numbers_of
 
 if TYPE_CHECKING:
     from certlogit._models.derived import Model
@@ -23,7 +32,7 @@ def curve(
 ) -> pd.DataFrame:
     design = model.design
     low, median, high = quantiles(design, variable, [0.01, 0.5, 0.99])
-    at = {} if at is None else read_setting(design, at)
+    at = {} if at is None else _read_modifiers(design, variable, at)
     base = read_setting(design, at | {variable: median if reference is None else reference})
     if isinstance(base[variable], str):
         raise InputError(f"reference must be a number, but it is {reference!r}.")
@@ -32,12 +41,30 @@ def curve(
             low, high = quantiles(design, variable, [0, 1])
         grid = np.union1d(np.linspace(low, high, POINTS), [base[variable]] * (low <= base[variable] <= high))
     else:
-        grid = _read_values(values)
+        grid = _read_values(design, variable, values)
     firsts = [base | {variable: value} for value in grid.tolist()]
     estimates = model._combine(between(design, firsts, base, "with at="))
     frame = pd.DataFrame({"value": grid} | estimates.columns(alpha, method))
     frame.attrs = {"variable": variable, "reference": base[variable], "at": at, "alpha": alpha, "method": method}
     return frame
+
+
+def _read_modifiers(design: Design, variable: str, given: Any) -> dict[str, Any]:
+    """Each must bear on the curve, unless they are a whole row of the data."""
+    at, acting = read_setting(design, given), variables_in(design, terms_with(design, [variable]))
+    acting += offset_variables(design) if variable in offset_variables(design) else []
+    acting = [name for name in acting if name != variable]
+    idle = [name for name in at if name not in acting]
+    if idle and not (len(at) > 1 and design.source.variables.keys() <= at.keys()):
+        if variable in idle:
+            raise InputError(
+                f"at= sets the covariates that modify {variable!r}. Give its own in values= or reference=."
+            )
+        raise InputError(
+            f"at= sets {idle[0]!r}, but in this model the curve of {variable!r} is the same whatever that is. Leave it "
+            "out, or fit their interaction."
+        )
+    return {name: value for name, value in at.items() if name in acting}
 
 
 def quantiles(design: Design, variable: str, shares: list[float]) -> list[float]:
@@ -56,28 +83,20 @@ def weighted_quantiles(values: Floats, weights: Floats, shares: list[float]) -> 
 
 
 def numeric(design: Design, variable: str) -> Floats:
-    values = design.source.variables[check_variable(design, variable)]
-    try:
-        if not isinstance(values[0], str):
-            return values.astype(float)
-    except (TypeError, ValueError):
-        pass
-    raise InputError(f"{variable!r} holds labels, not numbers. Compare its levels with contrast().")
+    if (values := numbers_of(design, check_variable(design, variable))) is None:
+        raise InputError(f"{variable!r} holds labels, not numbers. Compare its levels with contrast().")
+    return values
 
 
 def curved_variables(model: "Model") -> list[str]:
     """The covariates that have a spline or a polynomial, and whose curve no other covariate modifies."""
-    design, factors = model.design, recipe_of(model.design).factors
-    found = []
-    for name in design.source.variables:
-        terms, own = terms_with(design, [name]), [f for f in factors if name in f.expression.variables]
-        alone = all(term.variables == {name} for term in terms) and all(factor.levels is None for factor in own)
-        if alone and sum(len(term.columns) for term in terms) > 1 and design.source.variables[name].dtype.kind != "O":
-            found.append(name)
-    return found
+    design = model.design
+    return [name for name in bent_variables(design) if variables_in(design, terms_with(design, [name])) == [name]]
 
 
-def _read_values(values: Any) -> Floats:
+def _read_values(design: Design, variable: str, values: Any) -> Floats:
+    if isinstance(values, list | tuple):
+        values = [own_value(design, variable, value) if isinstance(value, str) else value for value in values]
     try:
         grid = np.atleast_1d(np.asarray(values, dtype=float))
     except (TypeError, ValueError):

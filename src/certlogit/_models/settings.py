@@ -14,6 +14,9 @@ from certlogit._base.text import listing
 from certlogit._design.coding import Parts, Recipe
 from certlogit._design.columns import Column, as_column, check_range, is_pandas, plain
 from certlogit._design.design import Design, Term
+from certlogit._design.levels import Codes, find_level
+from certlogit._design.table import Table
+from certlogit._design.vocabulary import Vocabulary
 
 Values = dict[int, list[Column]]  # of some factors, by their position in the recipe
 
@@ -101,7 +104,7 @@ def read_setting(design: Design, setting: Any) -> dict[str, Any]:
     setting = setting.to_dict() if is_pandas(setting, "Series") else setting
     if not isinstance(setting, Mapping):
         raise InputError(f"A covariate setting must be a dict such as {{'age': 50}}, but it is {setting!r:.60}.")
-    known = [*design.source.variables, design.source.offset]
+    known = [*design.source.variables, design.source.offset, *offset_variables(design)]
     if design.source.variables.keys() <= setting.keys():
         setting = {name: value for name, value in setting.items() if name in known}
     for name, value in setting.items():
@@ -109,7 +112,53 @@ def read_setting(design: Design, setting: Any) -> dict[str, Any]:
             check_variable(design, name)
         if np.ndim(value) or as_column(name, [value]).missing is not None:
             raise InputError(f"A covariate setting needs one value for {name!r}, but it has {value!r:.60}.")
-    return {name: plain(value) for name, value in setting.items()}
+    return {name: own_value(design, name, plain(value)) for name, value in setting.items()}
+
+
+def codes_of(design: Design, name: str) -> Codes:
+    """By label, if the covariate came from a file with value labels."""
+    for factor in recipe_of(design).factors:
+        if factor.codes and factor.expression.variables == [name]:
+            return factor.codes
+        for part in factor.state.values():
+            for alias, known in getattr(part, "vocabularies", {}).items():
+                if known.codes and (alias, name) in factor.expression.bindings:
+                    return cast(Codes, known.codes)
+    return None
+
+
+def own_value(design: Design, name: str, value: Any) -> Any:
+    """As the model's data have it, where it is another spelling of a level, or its code or label."""
+    if name not in design.source.variables:
+        return value
+    values, codes = design.source.variables[name], codes_of(design, name)
+    if isinstance(values[0], str):
+        levels = design.source.levels.get(name) or as_column(name, values).coded().levels
+        return value if (at := find_level(value, levels, name, codes)) is None else levels[at]
+    if codes and isinstance(value, str):
+        return plain(Vocabulary("number", (), codes).conform(as_column(name, [value])).labels()[0])
+    return value
+
+
+def offset_variables(design: Design) -> list[str]:
+    computed, name = recipe_of(design).offset, design.source.offset
+    return computed.expression.variables if computed else [name] if name else []
+
+
+def offsets_at(design: Design, settings: list[dict[str, Any]]) -> Floats | None:
+    """The offset of each setting, or None if they leave it as it is."""
+    computed, name, needed = recipe_of(design).offset, design.source.offset, offset_variables(design)
+    if name in settings[0]:
+        column = as_column(name, [setting[name] for setting in settings])
+    elif computed is None or settings[0].keys().isdisjoint(needed):
+        return None
+    elif lacking := [each for each in needed if each not in settings[0]]:
+        raise InputError(f"This changes the offset {name}, which also needs a value for {listing(map(repr, lacking))}.")
+    else:
+        column = computed.column(Table({each: [setting[each] for setting in settings] for each in needed}))
+    if column.kind != "number" or not np.isfinite(column.floats()).all():
+        raise InputError(f"The offset {name!r} must be set to numbers.")
+    return column.floats()
 
 
 def repeated(setting: Mapping[str, Any], length: int) -> dict[str, Column]:
@@ -129,6 +178,7 @@ def between(design: Design, firsts: list[dict[str, Any]], second: dict[str, Any]
     """Each of some settings less another. Whatever they leave out must cancel; `where` tells how to set it."""
     if lonely := [name for name in [*firsts[0], *second] if (name in second) != (name in firsts[0])]:
         raise InputError(f"Only one of the two settings gives {listing(map(repr, lonely))}. Give both, or neither.")
+    _check_values(design, second)
     terms = terms_with(design, [name for name in second if any(first[name] != second[name] for first in firsts)])
     left_out = [name for name in variables_in(design, terms) if name not in second]
     if left_out:
@@ -138,11 +188,20 @@ def between(design: Design, firsts: list[dict[str, Any]], second: dict[str, Any]
     varied = {name: as_column(name, [first[name] for first in firsts]) for name in second}
     plus = code_terms(design, terms, repeated(filler, length) | varied, length)
     minus = code_terms(design, terms, repeated(filler | second, length), length)
-    if (offset := design.source.offset) not in second:
-        return Differences(plus, minus, np.zeros(length))
-    if isinstance(second[offset], str) or varied[offset].kind != "number":
-        raise InputError(f"The offset {offset!r} must be set to numbers.")
-    return Differences(plus, minus, varied[offset].floats() - second[offset])
+    moved = any(
+        first.get(n) != second.get(n)
+        for n in [design.source.offset or "", *offset_variables(design)]
+        for first in firsts
+    )
+    offsets = offsets_at(design, [*firsts, second]) if moved else None
+    return Differences(plus, minus, np.zeros(length) if offsets is None else offsets[:-1] - offsets[-1])
+
+
+def _check_values(design: Design, setting: dict[str, Any]) -> None:
+    """A value that cancels is still named in the result, so it must be one that the covariate can have."""
+    for factor in recipe_of(design).factors:
+        if factor.expression.code is None and factor.expression.text in setting:
+            factor.replay(repeated(setting, 1), np.arange(1))
 
 
 def _require_cancelling(

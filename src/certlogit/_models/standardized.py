@@ -17,8 +17,9 @@ from certlogit._design.columns import Column
 from certlogit._design.design import Design
 from certlogit._design.table import Table
 from certlogit._models import settings as st
-from certlogit._models.averages import Average, Smooth, less, profile_limits, zero_statistic
+from certlogit._models.averages import Average, less, measures_at
 from certlogit._models.curves import quantiles
+from certlogit._models.extremes import Region, Smooth
 from certlogit._models.new_data import new_offsets
 from certlogit._models.risks import MEASURED, SAMPLED, RiskResult
 
@@ -59,10 +60,12 @@ class StandardizedRisks(RiskResult):
         self._averages, risks = [], []
         for setting in self.settings:
             rows, products = _rows(self.design, people, setting)
-            log_odds = self.fit._combine(st.Differences.of_rows(rows, products)._replace(shifts=people.offsets))
+            own = st.offsets_at(self.design, [setting]) if offset is None else None
+            offsets = people.offsets if own is None else np.repeat(own, len(rows))
+            log_odds = self.fit._combine(st.Differences.of_rows(rows, products)._replace(shifts=offsets))
             self._obstacles |= {st.describe(setting): why for why in log_odds.obstacles.values()}
             rows = self.fit.inference.reduced(self.fit._widened(rows))
-            self._averages.append(Average(rows, people.offsets, people.weights))
+            self._averages.append(Average(rows, offsets, people.weights))
             risks.append(min(people.weights @ expit(log_odds.estimates), 1))
         self._risks = np.array(risks)
         self._limiting = self.fit.inference.separated or bool(np.isinf(self.fit.params).any())
@@ -104,7 +107,7 @@ class StandardizedRisks(RiskResult):
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         estimand = [f"The mean risk of {self._people.words}, with {listing(self.settings[0])} set for everyone."]
-        how = "profile intervals and ratio tests; each limit is a local extreme, not proved the outermost"
+        how = "profile intervals and ratio tests; each limit is the outermost that a search found, which is not a proof"
         if self._method(method) == "wald":
             how = "Wald intervals and tests, on the logit of a risk, the atanh of a difference and the log of a ratio"
         intervals = [f"{percent(alpha)} {how}.", "The population's covariates are taken as fixed.", MEASURED]
@@ -144,9 +147,10 @@ class StandardizedRisks(RiskResult):
         if method == "wald":
             limits[usable], statistics[usable] = self._wald(functions, measures[usable] == "difference", z)
         else:
-            limits[usable] = profile_limits(inference, functions, z**2 / 2)
+            region = Region(inference)
+            limits[usable] = region.limits(functions, lambda at: measures_at(self._averages, at)[usable], z**2 / 2)
             for at in np.flatnonzero(usable[measures == "difference"]):
-                statistic = zero_statistic(inference, less(others[at].log_odds, base.log_odds))
+                statistic = region.zero_statistic(less(others[at].log_odds, base.log_odds))
                 statistics[len(self.settings) + at :: len(others)] = statistic
         statistics[measures == "risk"] = np.nan
         with np.errstate(over="ignore"):

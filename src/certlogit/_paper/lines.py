@@ -1,18 +1,19 @@
 """The lines of a publication table, with the crude and adjusted comparisons behind them."""
 
 import math
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from certlogit._base.arguments import suggestion
-from certlogit._base.errors import InputError, LimitError
+from certlogit._base.errors import LimitError
+from certlogit._base.text import listing
 from certlogit._design.design import Design
-from certlogit._design.levels import level_position
-from certlogit._models.settings import shown
-from certlogit._paper.characteristics import CURVE, MODIFIER, Characteristic
+from certlogit._models.settings import Differences, shown
+from certlogit._paper.characteristics import CURVE, MODIFIER, Characteristic, coded, modifiers
+from certlogit._paper.choices import Choices
 
 MOST_LINES = 5000  # of one characteristic
 
@@ -28,79 +29,58 @@ class Line(NamedTuple):
     sides: tuple[tuple[Any, ...], ...] = ()  # of a comparison: the two settings of the subject and its modifiers
 
 
-class Choices(NamedTuple):
-    """The user's wishes, by characteristic."""
+class Block(NamedTuple):
+    """The lines about one characteristic."""
 
-    labels: Mapping[str, str]
-    levels: Mapping[str, Mapping[int, str]]
-    per: Mapping[str, float]
-    at: Mapping[str, list[float]]
+    members: list[Characteristic]  # the subject, then those that modify its effect
+    stepped: bool  # whether it is shown per step, and not at chosen values
+    lines: list[Line]
 
-    def label(self, subject: Characteristic) -> str:
-        return self.labels.get(subject.name, subject.name)
-
-    def value(self, subject: Characteristic, value: Any) -> str:
-        if subject.levels is None:
-            return shown(value)
-        level = subject.levels[value]
-        return self.levels.get(subject.name, {}).get(
-            value, ("No", "Yes")[level] if type(level) is bool else shown(level)
-        )
-
-    def values(self, design: Design, subject: Characteristic, shares: list[float]) -> list[Any]:
-        if subject.levels is not None:
-            return list(range(len(subject.levels)))
-        return self.at.get(subject.name) or subject.points(design.totals, shares)
+    def differences(self, design: Design) -> Differences:
+        """Of the comparisons, in a model that has all the members."""
+        sides = [line.sides for line in self.lines if line.role == "comparison"]
+        settings = (dict(zip(self.members, zip(*side, strict=True), strict=True)) for side in zip(*sides, strict=True))
+        plus, minus = (coded(design, setting, self.members[0] if self.stepped else None) for setting in settings)
+        return Differences(plus, minus, np.zeros(len(sides)))
 
 
-def find(argument: str, name: Any, known: Sequence[Characteristic]) -> Characteristic:
-    """By its name, by that of its only covariate, or as a formula writes a factor."""
-    matches = [each for each in known if name == each.name]
-    matches += [each for each in known if each.variables == {name} or name == f"C({each.name})"]
-    if not matches:
-        hint = suggestion(name, [each.name for each in known])
-        raise InputError(f"{argument} names {name!r}, which is not in the model. {hint}")
-    return matches[0]
+def blocks_of(
+    design: Design, chosen: Sequence[Characteristic], known: Sequence[Characteristic], choices: Choices
+) -> Iterator[Block]:
+    others = {subject: modifiers(design, subject, known) for subject in chosen}
+    modifying = {each for some in others.values() for each in some}
+    choices.check_shown(chosen, modifying)
+    for subject in chosen:
+        # The points of a modifier are for the rows of what it modifies.
+        stepped = subject.straight is not None and (subject.name not in choices.at or subject in modifying)
+        yield Block([subject, *others[subject]], stepped, _lines(design, subject, others[subject], choices, stepped))
 
 
-def read_choices(known: Sequence[Characteristic], labels: Any, levels: Any, per: Any, at: Any) -> Choices:
-    def items(argument: str, given: Any) -> list[tuple[Characteristic, Any]]:
-        if not isinstance(given, Mapping | None):
-            raise InputError(f"{argument} must be a dict by covariate, but it is {given!r:.60}.")
-        return [(find(argument, name, known), value) for name, value in (given or {}).items()]
-
-    return Choices(
-        {each.name: str(label) for each, label in items("labels", labels)},
-        {each.name: _read_levels(each, names) for each, names in items("levels", levels)},
-        {each.name: _read_step(each, step) for each, step in items("per", per)},
-        {each.name: _read_points(each, points) for each, points in items("at", at)},
-    )
-
-
-def lines_of(design: Design, subject: Characteristic, others: list[Characteristic], choices: Choices) -> list[Line]:
+def _lines(
+    design: Design, subject: Characteristic, others: list[Characteristic], choices: Choices, stepped: bool
+) -> list[Line]:
     """The subject's effect within each combination of the characteristics that modify it."""
-    name, label, step = subject.name, choices.label(subject), choices.per.get(subject.name, 1)
-    values = [0, step] if subject.linear else choices.values(design, subject, CURVE)
+    name, (label, values) = subject.name, _step(subject, choices) if stepped else _points(design, subject, choices)
     grids = [choices.values(design, other, MODIFIER) for other in others]
     if math.prod(map(len, [values, *grids])) > MOST_LINES:
         raise LimitError(
             f"{name} would need more than {MOST_LINES:,} lines. Choose others with terms=, or use contrast()."
         )
-    label += f", per {'unit' if step == 1 else shown(step)}" * subject.linear
     lines = (
-        []
-        if subject.linear and not others
-        else [Line(name, label, role="test" if others or len(values) > 2 else "heading")]
+        [] if stepped and not others else [Line(name, label, role="test" if others or len(values) > 2 else "heading")]
     )
     if lines and subject.levels is None:
         lines[0] = lines[0]._replace(counts=_counts(design, []))
     for group in product(*grids):
         pairs = list(zip(others, group, strict=True))
-        words = ", ".join(f"{choices.label(other)} = {choices.value(other, value)}" for other, value in pairs)
+        words = ", ".join(
+            f"{choices.label(other)}{':' if other.derived else ' ='} {choices.value(other, value)}"
+            for other, value in pairs
+        )
         within = Line(name, words or label, int(bool(others)), subgroup=words)
-        if subject.linear:
-            counts = _counts(design, pairs)
-            lines.append(within._replace(role="comparison", counts=counts, sides=((step, *group), (0, *group))))
+        if stepped:
+            sides = (values[1], *group), (0, *group)
+            lines.append(within._replace(role="comparison", counts=_counts(design, pairs), sides=sides))
             continue
         lines += [within] * bool(others)
         for value in sorted(values):
@@ -110,6 +90,28 @@ def lines_of(design: Design, subject: Characteristic, others: list[Characteristi
     return lines
 
 
+def _step(subject: Characteristic, choices: Choices) -> tuple[str, list[Any]]:
+    """The label of a straight line, and two points on it."""
+    if subject.straight and subject.straight.logarithmic:
+        fold = choices.per.get(subject.name, 2)
+        words = "doubling" if fold == 2 else f"{shown(fold)}-fold {'increase' if fold > 1 else 'change'}"
+        return f"{choices.label(subject)}, per {words}", [0, math.log(fold)]
+    step = choices.per.get(subject.name, 1)
+    return f"{choices.label(subject)}, per {'unit' if step == 1 else shown(step)}", [0, step]
+
+
+def _points(design: Design, subject: Characteristic, choices: Choices) -> tuple[str, list[Any]]:
+    """The heading of some levels or of a curve, and their values with the reference first."""
+    label, values = choices.label(subject), choices.values(design, subject, CURVE)
+    if subject.levels is not None or subject.derived:
+        return label, values
+    if len(values) == 1:  # only the reference was chosen
+        values = list(dict.fromkeys([*values, *subject.points(design.totals, CURVE)]))
+    logarithm = any(re.search(r"\blog(2|10|1p)?\(", text) for text in subject.texts)
+    shapes = ["a logarithm"] * logarithm + [choices.spelt(text) for text in subject.thresholds]
+    return label + f" (modelled with {listing(shapes)})" * bool(shapes), values
+
+
 def _counts(design: Design, pairs: list[tuple[Characteristic, Any]]) -> tuple[float, float]:
     if any(each.levels is None for each, _ in pairs):
         return math.nan, math.nan
@@ -117,34 +119,3 @@ def _counts(design: Design, pairs: list[tuple[Characteristic, Any]]) -> tuple[fl
     for each, value in pairs:
         among &= each.values == value
     return round(float(design.successes[among].sum()), 6), round(float(design.totals[among].sum()), 6)
-
-
-def _read_levels(subject: Characteristic, names: Any) -> dict[int, str]:
-    if subject.levels is None or not isinstance(names, Mapping):
-        raise InputError(f"levels takes a dict of labels for a factor or an indicator, which {subject.name!r} must be.")
-    return {level_position(level, subject.levels, subject.name): str(text) for level, text in names.items()}
-
-
-def _read_step(subject: Characteristic, step: Any) -> float:
-    if not subject.linear:
-        raise InputError(f"per= is for a continuous covariate with a linear effect, which {subject.name!r} is not.")
-    (value, *more) = _numbers("per", subject, step)
-    if more or not value:
-        raise InputError(f"per needs one number other than zero for {subject.name!r}, but it has {step!r:.60}.")
-    return value
-
-
-def _read_points(subject: Characteristic, points: Any) -> list[float]:
-    if subject.levels is not None:
-        raise InputError(f"at= is for continuous covariates, but {subject.name!r} has levels, which are all shown.")
-    return list(dict.fromkeys(_numbers("at", subject, points)))
-
-
-def _numbers(argument: str, subject: Characteristic, given: Any) -> list[float]:
-    try:
-        numbers = np.atleast_1d(np.asarray(given, dtype=float))
-    except (TypeError, ValueError):
-        numbers = np.array([np.nan])
-    if numbers.ndim != 1 or not len(numbers) or not np.isfinite(numbers).all():
-        raise InputError(f"{argument} needs finite numbers for {subject.name!r}, but it has {given!r:.60}.")
-    return [float(number) for number in numbers]

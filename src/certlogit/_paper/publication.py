@@ -19,11 +19,12 @@ from certlogit._models.derived import Derived, Model
 from certlogit._models.fit import Fit
 from certlogit._models.nested import containing, groups_of, test_columns, without
 from certlogit._models.refitting import refit
-from certlogit._models.settings import Differences
 from certlogit._models.wording import LARGE_SAMPLE
 from certlogit._paper import digits, markup
-from certlogit._paper.characteristics import Characteristic, characteristics, coded, modifiers
-from certlogit._paper.lines import Choices, Line, find, lines_of, read_choices
+from certlogit._paper.cautions import cautions
+from certlogit._paper.characteristics import Characteristic, characteristics, modifiers
+from certlogit._paper.choices import Choices, find, read_choices
+from certlogit._paper.lines import Line, blocks_of
 from certlogit._paper.pooling import Pooled, pool
 from certlogit._paper.rules import pooled_pvalue
 
@@ -44,8 +45,11 @@ class PublicationTable(Derived):
 
     kind = "table"
 
-    def __init__(self, model: Model, sections: list[Section], alpha: float, method: str, decimals: int) -> None:
+    def __init__(
+        self, model: Model, sections: list[Section], alpha: float, method: str, decimals: int, hidden: list[str]
+    ) -> None:
         super().__init__(model)
+        self._hidden = hidden  # the labels of the covariates that have no rows
         self.alpha, self.method, self._sections, self._decimals = alpha, method, sections, decimals
         self._prefixes = ["", "crude_"][: len(sections[0].models)]
         self._tidied: dict[tuple[float, str], pd.DataFrame] = {}
@@ -67,9 +71,16 @@ class PublicationTable(Derived):
         return self._tidied[key].copy()
 
     def to_frame(self) -> pd.DataFrame:
-        """The cells as text, with levels indented by spaces."""
+        """The cells as text, with levels indented by spaces. The footnotes are in `attrs["notes"]`."""
         headings, *rows = self._table(None, None)
-        return pd.DataFrame(rows, columns=headings)
+        frame = pd.DataFrame(rows, columns=headings)
+        frame.attrs["notes"] = self.notes
+        return frame
+
+    @property
+    def notes(self) -> list[str]:
+        """The footnotes, with every warning of the model's summary."""
+        return self._sheet().notes
 
     def to_html(self, styled: bool = True) -> str:
         """A `<table>` with its footnote, which keeps its look when pasted into Word."""
@@ -134,7 +145,9 @@ class PublicationTable(Derived):
         size = (
             f"{count(round(design.totals.sum(), 1), 'observation')}, {count(round(design.successes.sum(), 1), 'event')}"
         )
-        notes = [f"{self.model.model_name}; {size}.", *(text for part in self._notes(alpha, method) for text in part)]
+        estimand, intervals, _ = self._notes(alpha, method)
+        warned = cautions(self, self.statements(alpha, method))
+        notes = [f"{self.model.model_name}; {size}.", *estimand, *intervals, *warned]
         depths = [line.depth for section in self._sections for line in section.lines]
         return markup.Sheet(["Characteristic", "Events / N", *columns], rows, depths, notes)
 
@@ -156,6 +169,8 @@ class PublicationTable(Derived):
         estimand = [
             f"The model is {source.label}" + f", within sets of {listing(source.strata)}" * bool(source.strata) + "."
         ]
+        if self._hidden:
+            estimand.append(f"It also adjusts for {listing(self._hidden, most=30)}.")
         if len(self._prefixes) > 1:
             estimand.append("A crude odds ratio (OR) is from the same rows, without the other covariates.")
         how = "Wald's" if method == "wald" else f"by profile {'penalized ' * _fits(self.model)[0].penalized}likelihood"
@@ -166,9 +181,6 @@ class PublicationTable(Derived):
             also = ", with its interactions" * bool((frame["subgroup"] != "").any())
             intervals.append(f"The p-value on a heading tests that whole term{also}{', pooled by rule D2' * pooled}.")
         notes = ["Counts are means over the imputations."] * pooled
-        if source.missing:
-            left_out = source.rows_given - len(source.rows) - source.empty_rows
-            notes.append(f"{count(left_out, 'row')} with missing values {'was' if left_out == 1 else 'were'} left out.")
         if frame[[prefix + "odds_ratio" for prefix in self._prefixes]].isin([0, np.inf]).any(axis=None):
             notes.append("An odds ratio of 0 or ∞ means that the data are separated: it has only one limit.")
         hulls = [
@@ -195,8 +207,9 @@ def table(
     """Crude and adjusted odds ratios with limits, reference rows and events / N, from a fit or pooled fits.
 
     `terms` chooses and orders the covariates, `labels` and `levels` rename them and their levels, and `per` sets the
-    step of a linear effect. `at` gives the values at which a spline (the first is its reference) or a continuous
-    modifier is shown. `decimals` is a least number: more are used where they are needed.
+    step of a linear effect. `at` gives the values at which a covariate (the first is its reference) or a continuous
+    modifier is shown. All are about the covariate in its own units, however the formula transforms it; a logarithm is
+    shown per doubling, or per a factor such as "10-fold". `decimals` is a least number: more are used where needed.
 
     >>> import certlogit as cl
     >>> fit = cl.firth("y ~ g", {"y": [0, 0, 0, 1, 1], "g": list("aaabb")})
@@ -214,13 +227,15 @@ def table(
     alpha, method, known = check_alpha(alpha), fit._method(method), characteristics(fit.design)
     if not known:
         raise InputError("The model has no covariates, so there is no odds ratio to show.")
-    choices = read_choices(known, labels, levels, per, at)
+    choices = read_choices(fit.design, known, labels=labels, levels=levels, per=per, at=at)
     names = [terms] if isinstance(terms, str) else terms
     chosen = known if names is None else list(dict.fromkeys(find("terms", name, known) for name in names))
     if not chosen:
         raise InputError("terms must name at least one covariate.")
     crude = crude and any(len(modifiers(fit.design, each, known)) < len(known) - 1 for each in chosen)
-    return PublicationTable(fit, list(_sections(fit, known, chosen, choices, crude)), alpha, method, int(decimals))
+    sections = list(_sections(fit, known, chosen, choices, crude))
+    hidden = [choices.label(each) for each in known if each not in chosen]
+    return PublicationTable(fit, sections, alpha, method, int(decimals), hidden)
 
 
 def check_suffix(path: PathLike) -> str:
@@ -241,26 +256,16 @@ def _sections(
         return [model, fitted[variables]] if crude else [model]
 
     with progress("Fitting the crude models", len(chosen)) as advance:
-        for subject in chosen:
-            members = [subject, *modifiers(design, subject, known)]
-            lines = lines_of(design, subject, members[1:], choices)
-            sides = [line.sides for line in lines if line.role == "comparison"]
-            estimates = [each._combine(_compared(each, members, sides)) for each in models(members)] if sides else []
-            yield Section(subject.variables, lines, models(members), estimates)
+        for block in blocks_of(design, chosen, known, choices):
+            compared = any(line.role == "comparison" for line in block.lines)
+            estimates = [each._combine(block.differences(each.design)) for each in models(block.members) if compared]
+            yield Section(block.members[0].variables, block.lines, models(block.members), estimates)
             advance(1)
     for group in groups_of(design):
         members = [each for each in known if each.variables & group.variables]
         if len(members) > 1 and any(member in chosen for member in members):
             label = "Interaction: " + " \N{MULTIPLICATION SIGN} ".join(map(choices.label, members))
             yield Section(group.variables, [Line(group.name, label, role="test")], models(members), [])
-
-
-def _compared(model: Model, members: list[Characteristic], sides: list[Any]) -> Differences:
-    plus, minus = (
-        coded(model.design, dict(zip(members, zip(*side, strict=True), strict=True)))
-        for side in zip(*sides, strict=True)
-    )
-    return Differences(plus, minus, np.zeros(len(sides)))
 
 
 def _fits(model: Model) -> list[Fit]:

@@ -24,13 +24,16 @@ def chosen_terms(result: object, terms: str | Iterable[str] | None, known: Colle
     if design := getattr(result, "design", None):
         whole = {term.name: [design.names[column] for column in term.columns] for term in design.source.terms}
         groups |= {name: columns for name, columns in whole.items() if {*columns} <= {*known}}
-    names = list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
-    if not names:
+    if not (names := listed(terms)):
         raise InputError("Name at least one term.")
     for name in names:
         if name not in groups:
             raise InputError(f"There is no term {name!r} to plot. {suggestion(name, groups)}")
     return list(dict.fromkeys(column for name in names for column in groups[name]))
+
+
+def listed(terms: str | Iterable[str]) -> list[str]:
+    return list(terms) if isinstance(terms, Iterable) and not isinstance(terms, str) else [terms]
 
 
 def _described(given: object) -> str:

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 from certlogit._base.result import Result
 from certlogit._base.text import ratio
 from certlogit._exact.odds_ratio import OddsRatio
+from certlogit._exact.regression import ExactRegression
 from certlogit._exact.table_words import SMALLEST_STRATUM as SMALLEST_STRATUM
 from certlogit._exact.table_words import STRATA_SHOWN
-from certlogit._models.curves import curved_variables
 from certlogit._models.derived import Model
-from certlogit._models.settings import terms_with
+from certlogit._models.settings import terms_with, variables_in
+from certlogit._models.shapes import bent_variables
+from certlogit._paper.publication import PublicationTable
 
 
 class Effect(NamedTuple):
@@ -56,12 +58,39 @@ def effects(result: Result, alpha: float, method: str | None, intercept: bool = 
 
 def readable_effects(result: Result, alpha: float, method: str | None) -> list[Effect]:
     """Without the columns of a spline or a polynomial, which mean nothing one by one."""
-    found = effects(result, alpha, method)
-    if not isinstance(result, Model):
-        return found
+    hidden = unreadable(result)
+    return [effect for effect in effects(result, alpha, method) if effect.name not in hidden]
+
+
+def unreadable(result: Result) -> dict[str, list[str]]:
+    """The coefficients that are no odds ratios, each with the covariates whose comparisons stand in for it.
+
+    They are those of curves, and those of a curve's modifiers, which hold only where all its columns are zero.
+    """
+    if not isinstance(result, Model | ExactRegression):
+        return {}
     design = result.design
-    curved = {design.names[at] for term in terms_with(design, curved_variables(result)) for at in term.columns}
-    return [effect for effect in found if effect.name not in curved]
+    involved = variables_in(design, terms_with(design, bent_variables(design)))
+    return {
+        design.names[at]: [name for name in involved if name in term.variables]
+        for term in terms_with(design, involved)
+        for at in term.columns
+    }
+
+
+def table_effects(table: PublicationTable, alpha: float, method: str | None) -> dict[str, list[Effect]]:
+    """The adjusted comparisons of a publication table, by covariate."""
+    found: dict[str, list[Effect]] = {}
+    for covariate, rows in table.tidy(alpha, method).groupby("covariate", sort=False):
+        references, compared = rows["level"][rows["role"] == "reference"], rows[rows["role"] == "comparison"]
+        numbers = _logs(compared[["odds_ratio", "or_lower", "or_upper"]])
+        for level, subgroup, (estimate, lower, upper) in zip(
+            compared["level"], compared["subgroup"], numbers, strict=True
+        ):
+            name = rows["label"].iloc[0] + (f": {level} against {references.iloc[0]}" if len(references) else "")
+            effect = Effect(name + f", at {subgroup}" * bool(subgroup), estimate, lower, upper)
+            found.setdefault(str(covariate), []).append(effect)
+    return found
 
 
 def intercept_of(result: Result) -> str | None:

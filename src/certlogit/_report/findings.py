@@ -11,6 +11,7 @@ from certlogit._models.calibrated import Calibrated
 from certlogit._models.curves import curved_variables
 from certlogit._models.derived import Derived, Model
 from certlogit._models.fit import Fit
+from certlogit._models.shapes import bent_variables
 from certlogit._paper.pooling import Pooled
 from certlogit._report.effects import Effect, intercept_of, readable_effects, shown
 from certlogit._separation.result import Separation
@@ -57,7 +58,11 @@ def _cautions(result: Result) -> list[str]:
     if not isinstance(result, Model | ExactRegression):
         return []
     design, curved = result.design, curved_variables(result) if isinstance(result, Model) else []
-    cautions = [f"{name} has no single odds ratio: its effect is a curve, drawn below." for name in curved]
+    cautions = [
+        f"{name} has no single odds ratio: its effect is a curve{', drawn below' * (name in curved)}. The coefficients "
+        "of its columns mean nothing one by one."
+        for name in bent_variables(design)
+    ]
     if any(len(term.factors) > 1 for term in design.source.terms):
         cautions.append(
             "The figure for an interaction is a ratio of odds ratios. That for one of its covariates alone holds only "

@@ -10,11 +10,24 @@ from matplotlib.figure import Figure
 
 from certlogit._base.errors import InputError
 from certlogit._base.result import Result
-from certlogit._base.text import percent
+from certlogit._base.text import listing, percent
 from certlogit._exact.odds_ratio import OddsRatio
+from certlogit._models.fit import Fit
+from certlogit._paper.characteristics import characteristics
+from certlogit._paper.choices import find
+from certlogit._paper.pooling import Pooled
+from certlogit._paper.publication import PublicationTable, table
 from certlogit._report import canvas
-from certlogit._report.choosing import chosen_terms, require
-from certlogit._report.effects import Effect, effects, intercept_of, shows_strata, stratum_effects
+from certlogit._report.choosing import chosen_terms, listed, require
+from certlogit._report.effects import (
+    Effect,
+    effects,
+    intercept_of,
+    shows_strata,
+    stratum_effects,
+    table_effects,
+    unreadable,
+)
 
 LINE = 0.165  # inches for a line of text, which is the unit of the vertical axis
 LINE_WIDTH = 58  # characters
@@ -24,22 +37,27 @@ def plot_forest(
     result: Result,
     terms: str | Iterable[str] | None = None,
     *,
-    alpha: float = 0.05,
+    alpha: float | None = None,
     method: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
     """Odds ratios with their intervals, by default of all terms but the intercept. An arrow is an infinite limit.
+
+    A spline or a polynomial is drawn as the comparisons of `table`. Give a table itself for your own labels, steps and
+    points. `alpha` is 0.05, or that of the table.
 
     >>> import certlogit as cl
     >>> fit = cl.firth("y ~ g", {"y": [0, 0, 0, 1, 1], "g": [0, 0, 0, 1, 1]})
     >>> cl.plot_forest(fit).axes[0].get_xlabel()
     'Odds ratio with 95% interval'
     """
-    rows = effects(require(result, Result, "plot_forest takes a fit or an odds ratio"), alpha, method, bool(terms))
-    if not rows:
-        raise InputError(f"There are no odds ratios to plot in this result ({result.title}). Fit a model first.")
-    named = {row.name: row for row in rows}
-    rows = [named[name] for name in chosen_terms(result, terms, named)]
+    require(result, Result, "plot_forest takes a fit, a table or an odds ratio")
+    if isinstance(result, PublicationTable):
+        alpha = result.alpha if alpha is None else alpha
+        rows = _table_rows(result, terms, alpha, method)
+    else:
+        alpha = 0.05 if alpha is None else alpha
+        rows = _rows(result, terms, alpha, method)
     if isinstance(result, OddsRatio) and shows_strata(result):
         rows = [*stratum_effects(result, alpha, method), rows[0]._replace(name=f"Common: {rows[0].name}")]
     names = [canvas.wrapped(row.name, max(LINE_WIDTH - len(row.numbers) - 3, 20)) for row in rows]
@@ -56,6 +74,43 @@ def plot_forest(
     what = "Odds" if [row.name for row in rows] == [intercept_of(result)] else "Odds ratio"
     canvas.label(ax.xaxis, f"{what} with {percent(alpha)} interval")
     return canvas.figure_of(ax)
+
+
+def _rows(result: Result, terms: str | Iterable[str] | None, alpha: float, method: str | None) -> list[Effect]:
+    named = {row.name: row for row in effects(result, alpha, method, bool(terms))}
+    if not named:
+        raise InputError(f"There are no odds ratios to plot in this result ({result.title}). Fit a model first.")
+    hidden = unreadable(result)
+    if terms is not None and hidden:  # a curve may be named by its covariate
+        own = {name: column for column, names in hidden.items() if len(names) == 1 for name in names}
+        terms = [own.get(name, name) for name in listed(terms)]
+    columns = chosen_terms(result, terms, named)
+    curved = list(dict.fromkeys(name for column in columns for name in hidden.get(column, [])))
+    if curved and isinstance(result, Fit | Pooled):
+        known = characteristics(result.design)
+        compared = table_effects(table(result, terms=curved, crude=False), alpha, method)
+        rows = []
+        for column in columns:
+            subjects = [find("terms", name, known).name for name in hidden.get(column, [])]
+            rows += [row for name in subjects for row in compared.pop(name, [])] if subjects else [named[column]]
+        return rows
+    rows = [named[column] for column in columns if column not in hidden]
+    if curved and (terms is not None or not rows):
+        raise InputError(
+            f"The coefficients of {listing(curved)} belong to a curve, and are no odds ratios. Fit with firth() to "
+            "plot comparisons along it."
+        )
+    return rows
+
+
+def _table_rows(
+    result: PublicationTable, terms: str | Iterable[str] | None, alpha: float, method: str | None
+) -> list[Effect]:
+    compared, known = table_effects(result, alpha, method), characteristics(result.design)
+    names = list(compared) if terms is None else [find("terms", name, known).name for name in listed(terms)]
+    if not names or not compared.keys() >= set(names):
+        raise InputError(f"Choose terms that have odds ratios in this table: {listing(compared) or 'there are none'}.")
+    return [row for name in dict.fromkeys(names) for row in compared[name]]
 
 
 def _extent(rows: list[Effect]) -> tuple[float, float]:
