@@ -154,7 +154,9 @@ def test_csv_has_no_notes_where_there_is_nothing_to_warn_of(capsys):
     assert not capsys.readouterr().err
 
 
-@pytest.mark.parametrize("terms", ["cr(age, df=3)", "age + I(age**2)", "poly(age, 2) * diabetes"])
+@pytest.mark.parametrize(
+    "terms", ["cr(age, df=3)", "age + I(age**2)", "poly(age, 2) * diabetes", "C(surgery, contr.poly)"]
+)
 def test_the_forest_draws_a_curve_as_comparisons(terms):
     fit = cl.logit(f"infection ~ {terms} + bmi", DATA)
     rows = [text.get_text() for text in cl.plot_forest(fit).axes[0].texts]

@@ -13,7 +13,7 @@ from certlogit._exact.regression import ExactRegression
 from certlogit._exact.table_words import SMALLEST_STRATUM as SMALLEST_STRATUM
 from certlogit._exact.table_words import STRATA_SHOWN
 from certlogit._models.derived import Model
-from certlogit._models.settings import terms_with, variables_in
+from certlogit._models.settings import recipe_of, terms_with, variables_in
 from certlogit._models.shapes import bent_variables
 from certlogit._paper.publication import PublicationTable
 
@@ -65,12 +65,15 @@ def readable_effects(result: Result, alpha: float, method: str | None) -> list[E
 def unreadable(result: Result) -> dict[str, list[str]]:
     """The coefficients that are no odds ratios, each with the covariates whose comparisons stand in for it.
 
-    They are those of curves, and those of a curve's modifiers, which hold only where all its columns are zero.
+    They are those of curves and polynomial contrasts, and those of their modifiers, which hold only
+    where all the curve's columns are zero.
     """
     if not isinstance(result, Model | ExactRegression):
         return {}
     design = result.design
-    involved = variables_in(design, terms_with(design, bent_variables(design)))
+    trends = [f for f in recipe_of(design).factors if type(f.contrasts).__name__ == "PolyContrasts"]
+    curved = [*bent_variables(design), *(name for factor in trends for name in factor.expression.variables)]
+    involved = variables_in(design, terms_with(design, curved))
     return {
         design.names[at]: [name for name in involved if name in term.variables]
         for term in terms_with(design, involved)
