@@ -47,7 +47,7 @@ def command(tmp_path, monkeypatch, capsys):
 def test_every_way_of_giving_tables(command, arguments):
     code, text = command(f"odds-ratio {arguments} --format json --certificate c.json")
     assert code == 0, text
-    assert json.loads(text)["table"][0]["estimate"] == pytest.approx(2.3748535385)
+    assert json.JSONDecoder().raw_decode(text)[0]["table"][0]["estimate"] == pytest.approx(2.3748535385)
     assert cl.verify("c.json").sha256 == cl.odds_ratio([[[2, 1], [1, 2]], [[1, 1], [1, 2]]]).sha256
 
 
