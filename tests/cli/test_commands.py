@@ -177,3 +177,11 @@ def test_each_command_asks_for_its_arguments_and_has_every_reading_option(name, 
     options = {f"--{option}".replace("_", "-") for option in inspect.signature(cl.read).parameters}
     absent = options - {"--path", "--expect", "--labels"} - set(capsys.readouterr().out.split())
     assert not absent or name == "verify"
+
+
+@pytest.mark.parametrize("name", ["odds-ratio", "scan-tables"])
+def test_a_file_of_counts_says_that_its_totals_are_left_out(name, tmp_path, capsys):
+    (path := tmp_path / "counts.csv").write_text("site,a,b,c,d\nA,3,1,1,3\nB,2,4,1,5\nTotal,5,5,2,8\n")
+    with pytest.raises(SystemExit, match="0"):
+        run([name, str(path), "--format", "csv"])
+    assert "holds totals and is left out" in capsys.readouterr().err

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from certlogit._base.errors import InputError
 from certlogit._base.text import count, listing
-from certlogit._cli.inputs import load
+from certlogit._cli.inputs import load, load_counts
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,11 +22,16 @@ def are_counts(source: list[str]) -> bool:
 def counts_or_rows(source: list[str], options: dict[str, Any], reading: dict[str, Any]) -> list[Any]:
     """The positional arguments of a model: typed tables, a file of tables, or a formula and its data."""
     if are_counts(source):
-        return [_typed_tables(source)]
+        return [_numbered(_typed_tables(source))]
     if len(source) == 1:
-        return [_file_tables(load(source[0], **reading), options.pop("strata", []))]
+        return [_file_tables(load_counts(source[0], **reading), options.pop("strata", []))]
     columns = (options.get(name) for name in ("trials", "weights", "offset", "strata"))
     return [source[1], load(*source, *columns, **reading)]
+
+
+def _numbered(tables: Any) -> Any:
+    """Several tables by number, since an array would leave open which axis is the strata."""
+    return dict(enumerate(tables, 1)) if len(tables) > 1 else tables
 
 
 def _typed_tables(words: list[str]) -> list[list[list[float]]]:
@@ -70,4 +75,4 @@ def _file_tables(data: "pd.DataFrame", strata: list[str]) -> Any:
         return dict(zip(labels, tables, strict=True))
     if strata:
         raise InputError(f"Each row of counts is one stratum, but {listing(strata)} repeats. Add such rows together.")
-    return tables
+    return _numbered(tables)

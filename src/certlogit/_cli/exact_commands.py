@@ -9,7 +9,7 @@ import certlogit
 from certlogit._base.errors import InputError
 from certlogit._cli import options as o
 from certlogit._cli.counts import are_counts, counts_or_rows
-from certlogit._cli.inputs import load, model_options
+from certlogit._cli.inputs import load, load_counts, model_options
 from certlogit._cli.output import Output
 
 Source = Annotated[
@@ -70,7 +70,7 @@ def scan_tables(
     from certlogit._exact.table_scan import cell_columns
 
     output = Output([file], style, alpha)
-    data = load(file, "", list("abcd"), **reading)
+    data = load_counts(file, *"abcd", **reading)
     data = data.set_axis(range(1, len(data) + 1))
     answers = certlogit.scan_tables(data, alpha=alpha, method=method, alternative=alternative, null=null)
     others = data.drop(columns=cell_columns(list(data)))

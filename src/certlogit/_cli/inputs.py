@@ -1,9 +1,11 @@
 """From what was typed to the arguments of a function."""
 
 import csv
+import sys
 from typing import TYPE_CHECKING, Any
 
 from certlogit._base.errors import InputError
+from certlogit._base.text import printable
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -16,6 +18,14 @@ def load(file: str, formula: str = "", *columns: str | list[str] | None, **readi
 
     data = read_with(file, options := reading_options(formula, *columns, **reading))
     options.check_used()
+    return data
+
+
+def load_counts(file: str, *columns: str, **reading: Any) -> "pd.DataFrame":
+    """No model will repeat what the reader has to say of a file of counts, so it is said here."""
+    data = load(file, "", list(columns), **reading)
+    for notes in data.attrs.get("certlogit_notes", {}).values():
+        print(printable(" ".join(notes)), file=sys.stderr)
     return data
 
 
