@@ -125,3 +125,45 @@ def test_narrow_tables_under_details_and_without_a_header(save):
 def test_commas_in_every_name_and_number_separate_nothing():
     frame = cl.read(io.StringIO("dose, mg;w, kg\n0,5;1,5\n2,5;3,5\n"))
     assert frame.to_dict("list") == {"dose, mg": [0.5, 2.5], "w, kg": [1.5, 3.5]}
+
+
+STRATA = [["site", "dx", "deaths", "n"], ["A", "x", 2, 30], ["A", "y", 3, 41], ["B", "x", 4, 20], ["B", "y", 7, 25]]
+A, B, BOTH = ["A total", None, 5, 71], ["B", "Subtotal", 11, 45], ["Total", None, 16, 116]
+
+
+@both
+@pytest.mark.parametrize(
+    "totals",
+    [
+        {1: BOTH},
+        {3: A},
+        {3: A, 5: B},
+        {3: A, 5: B, 6: BOTH},
+        {1: A, 3: B},
+        {5: ["Total", "x", 6, 50], 6: ["Total", "y", 10, 66]},
+    ],
+)
+def test_totals_anywhere_are_left_out_or_refused(save, totals):
+    rows = list(STRATA)
+    for at in sorted(totals, reverse=True):
+        rows[at:at] = [totals[at]]
+    if totals.get(6, BOTH) is not BOTH:  # margins, which lie apart from their rows
+        with pytest.raises(cl.InputError, match=r"lines 6.* 7 may hold the totals"):
+            cl.read(save(rows))
+    else:
+        frame = cl.read(save(rows))
+        assert (frame.n.tolist(), "totals" in frame.attrs["certlogit_notes"][""][0]) == ([30, 41, 20, 25], True)
+    assert len(cl.read(save(rows), rows=len(rows) - 1)) == len(rows) - 1
+
+
+@pytest.mark.parametrize("total", [["All", 5, 71], [None, 5, 71], ["Total", 5, 35.5]])
+def test_a_doubtful_total_under_the_header_is_refused(total):
+    with pytest.raises(cl.InputError, match=r"line 2 may hold the totals.*Delete"):
+        cl.read(as_text([COUNTS[0], total, *COUNTS[1:]]))
+
+
+def test_patients_with_a_level_named_total_are_data():
+    rng = np.random.default_rng(0)
+    for size in rng.integers(20, 200, 40):
+        columns = rng.choice(["total", "partial", "ALL"], size), rng.integers(2, size=size), rng.integers(18, 90, size)
+        assert len(cl.read(as_text([["surgery", "y", "age"], *zip(*columns, strict=True)]))) == size

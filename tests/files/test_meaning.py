@@ -2,10 +2,12 @@
 
 import io
 import zipfile
+from datetime import datetime, timedelta
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyreadstat
 import pytest
 
@@ -82,12 +84,27 @@ def test_a_slip_in_an_identifier_does_not_split_its_set():
         build_design("y ~ x", read(text.format("2.0")), strata="set")
 
 
-def test_equal_numbers_are_one_measurement_and_are_not_guessed_apart():
-    frame = read("y,x,set\n0,1,1.1\n1,2,1.1\n0,3,1.10\n1,4,1.10\n0,5,2\n1,6,2\n")
-    assert build_design("y ~ set", frame).matrix[:, 1].tolist() == frame["set"].tolist() == [1.1] * 4 + [2] * 2
-    for moved in (frame.iloc[1:], frame.sort_values(["set", "y"])):
-        with pytest.raises(cl.InputError, match="text='set'"):
-            build_design("y ~ x", moved.reset_index(drop=True), strata="set")
+@pytest.mark.parametrize("pair", [("1.1", "1.10"), ("007", "7")])
+def test_identifiers_stay_apart_whatever_is_done_to_the_frame(pair):
+    frame = read("y,x,set\n" + "".join(f"{at % 2},{at},{[*pair, '5'][at // 2]}\n" for at in range(6)))
+    merged = frame.merge(pd.DataFrame({"y": [0, 1], "z": [2, 3]}))
+    joined = pd.concat([frame, pd.DataFrame({"y": [0], "x": [1], "set": ["5"]})], ignore_index=True)
+    for data in (merged, joined, pl.from_pandas(frame), frame.sort_values("y").reset_index(drop=True)):
+        assert set(build_design("y ~ x", data, strata="set").source.stratum_labels) == {*pair, "5"}
+
+
+def test_spellings_that_mark_no_identifier_are_numbers():
+    for cells in (("2", "2.0"), (".5", "0.5"), ("1.1", "1.10", "-3"), ("1 000", "1000")):
+        assert read(words(*cells)).g.tolist() == [float(cell.replace(" ", "")) for cell in cells * 2]
+    assert pd.to_numeric(read("y;x\n0;1,1\n1;1,10\n").x).tolist() == [1.1, 1.1]
+
+
+def test_a_date_out_of_range_leaves_other_columns_dates(tmp_path):
+    frame = pd.DataFrame({"born": [1.36e10] * 2, "y": [0, 1], "seen": [1.36e10, 6.3e12]})
+    pyreadstat.write_sav(frame, tmp_path / "a.sav", variable_format={"born": "DATETIME20", "seen": "DATETIME20"})
+    found = cl.read(tmp_path / "a.sav")
+    assert found.born[0] == datetime(1582, 10, 14) + timedelta(seconds=1.36e10)
+    assert (found.seen.tolist(), list(found.attrs["certlogit_notes"])) == ([1.36e10, 6.3e12], ["seen"])
 
 
 @pytest.fixture(params=["dta", "sav"])

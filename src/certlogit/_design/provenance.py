@@ -5,8 +5,8 @@ strings. pandas also keeps it when a column is replaced, so each use first check
 """
 
 import json
+import re
 import unicodedata
-from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
@@ -17,6 +17,7 @@ from certlogit._base.errors import InputError
 from certlogit._design.columns import Column, as_column, cells_of, plain
 
 CHECKED_ROWS = 10_000
+_DECIMAL = re.compile(r"\+?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
 _UNLABELLED, _MISSING = "!", " "
 
 
@@ -59,65 +60,58 @@ def labels_hold(column: Column, index: Any, codes: Mapping[str, Any], record: An
     return renumbered and all(mark in remaining for mark in now.replace(_MISSING, ""))
 
 
-def remember_spellings(frame: Any, cells: NDArray[Any]) -> None:
-    """Keep the text of numbers that may be identifiers, and that do not show how they were typed, as with 007."""
-    spellings = {}
-    for at, (name, column) in enumerate(frame.items()):
-        if column.dtype.kind not in "iuf" and (column.dtype != object or as_column(name, column).kind != "number"):
-            continue
-        present = np.flatnonzero(column.notna())
-        values, texts = column.to_numpy()[present].tolist(), cells[present, at].tolist()
-        pairs = dict(zip(texts, values, strict=True))
-        merged = len(set(pairs.values())) < len(pairs)
-        if not merged and len(pairs) < len(values) and column.dtype.kind == "f":
-            continue  # they repeat, so they identify no samples, and as sets they are distinct as they are
-        odd = {value for text, value in pairs.items() if str(text) != str(value) and text != str(plain(value))}
-        if merged:
-            odd = {value for value, times in Counter(pairs.values()).items() if times > 1} | odd
-        if odd:
-            rows = [row for row in zip(present.tolist(), values, map(str, texts), strict=True) if row[1] in odd]
-            witness = _witness(frame, at, [row for row, _, _ in rows]) if merged else None
-            spellings[name] = json.dumps([rows, witness])
-    frame.attrs |= {"certlogit_spellings": spellings} if spellings else {}
+def merges_identifiers(cells: NDArray[Any], numbers: NDArray[Any]) -> bool:
+    """Whether distinct cells such as 1.1 and 1.10, or 007 and 7, are one number. Only text keeps them apart for good.
+
+    7 beside 7.0 is no such case, and a column with a negative number is a measurement.
+    """
+    present = numbers == numbers
+    _, group, sizes = np.unique(numbers[present], return_inverse=True, return_counts=True)
+    twins = cells[present][sizes[group] > 1]
+    texts = {re.sub(r"\.0?$|^\+|^0(?=\.0*[1-9])", "", _typed(cell)) for cell in twins}
+    return len(texts) > int(np.count_nonzero(sizes > 1)) and not (numbers[present] < 0).any()
 
 
-def _witness(frame: Any, at: int, rows: list[int]) -> tuple[str, list[str]] | None:
-    """Another column's cells in these rows, which show whether equal numbers have changed places."""
-    others = [place for place in range(min(frame.shape[1], 20)) if place != at]
-    place = max(others, key=lambda place: frame.iloc[rows[:1000], place].nunique(), default=None)
-    return None if place is None else (frame.columns[place], _cells(frame.iloc[rows, place]))
+def as_measurement(column: Column) -> Column:
+    """Text that was kept as typed because it has one number in two spellings, as those numbers."""
+    if column.kind != "text" or not all(map(_DECIMAL.fullmatch, column.levels)):
+        return column
+    numbers = np.array(column.levels, float)
+    if len(set(numbers.tolist())) == len(numbers):
+        return column
+    return Column(column.name, numbers[column.values], column.missing)
 
 
-def _cells(series: Any) -> list[str]:
-    return [str(plain(cell)) for cell in series.tolist()]
+def _typed(cell: Any) -> str:
+    return unicodedata.normalize("NFKC", str(cell))  # a full-width digit is the same digit
+
+
+def spellings(cells: NDArray[Any], numbers: NDArray[Any], codes: NDArray[Any]) -> str | None:
+    """The text of numbers that do not show it, as with 007. `codes` gives each row's cell."""
+    present = numbers == numbers
+    cells, numbers = cells[present], numbers[present]
+    if numbers.dtype.kind == "f" and present[codes].sum() > len(numbers) == len(np.unique(numbers)):
+        return None  # they repeat, so they identify no samples, and as sets they are distinct as they are
+    values = numbers.tolist()
+    # Only zeros at either end, a plus or an exponent can hide in a number, and writing each one out is slow.
+    odd = {
+        value
+        for value, cell in zip(values, cells, strict=True)
+        if type(cell) is str and (cell.strip("0+") != cell or "e" in cell.lower()) and cell != str(plain(value))
+    }
+    pairs = [(value, _typed(cell)) for value, cell in zip(values, cells, strict=True) if value in odd] if odd else []
+    return json.dumps(pairs) if pairs else None
 
 
 def as_typed(column: Column, frame: Any, record: str) -> Column:
-    """A column of numbers as the text that was typed, which tells the set 1.1 from the set 1.10."""
-    stored, witness = json.loads(record)
-    # A full-width digit is the same digit.
-    rows = [(row, value, unicodedata.normalize("NFKC", text)) for row, value, text in stored]
-    spellings: dict[Any, set[str | None]] = {}
-    for _, value, text in rows:
-        spellings.setdefault(value, set()).add(text)
-    for whole in (text for found in spellings.values() for text in found if f"{text}.0" in found):
-        raise InputError(
-            f"{column.name!r} has both {whole} and {whole}.0 in its file. Spell them alike if they are one identifier, "
-            f"or read the file with text={column.name!r} (--text) if they are two."
-        )
-    entries, values = {row: (value, text, at) for at, (row, value, text) in enumerate(rows)}, cells_of(column)
-    seen = _cells(frame[witness[0]]) if witness and list(frame.columns).count(witness[0]) == 1 else None
-    texts = []
-    for place, (row, value) in enumerate(zip(frame.index, values, strict=True)):
-        if len(found := spellings.get(value) or {None if value is None else str(plain(value))}) == 1:
-            texts.append(next(iter(found)))
-            continue
-        earlier, text, at = entries.get(row, (None, "", 0))
-        if earlier != value or (seen and seen[place] != witness[1][at]):
-            first, second, *_ = sorted(map(str, found))
+    """A column of numbers as the text that was typed."""
+    texts: dict[Any, str] = {}
+    for value, text in json.loads(record):
+        if texts.setdefault(value, text) != text:
+            first, second = sorted([texts[value], text])
             raise InputError(
-                f"{column.name!r} has both {first} and {second} in its file, which are one number but two identifiers, "
-                f"and the frame has changed since. Read the file with text={column.name!r} to tell them apart."
+                f"{column.name!r} has both {first} and {second} in its file. Spell them alike if they are one "
+                f"identifier, or read the file with text={column.name!r} (--text) if they are two."
             )
-        texts.append(text)
-    return as_column(column.name, np.array(texts, object))
+    cells = [None if value is None else texts.get(value, str(plain(value))) for value in cells_of(column)]
+    return as_column(column.name, np.array(cells, object))

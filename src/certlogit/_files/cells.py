@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 from functools import lru_cache
+from itertools import product
+from string import ascii_lowercase
 from typing import Any
 
 import numpy as np
@@ -13,12 +15,17 @@ from certlogit._base.arguments import suggestion
 from certlogit._base.errors import InputError
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, plain
 from certlogit._design.levels import folded
+from certlogit._design.provenance import merges_identifiers, spellings
 from certlogit._files.options import Options
 
 # Unlike pandas' list this leaves out None, null and nan, which can be levels.
 MISSING = frozenset({"", ".", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "NULL", "#N/A", "<NA>"})
-_AMONG_NUMBERS = re.compile(r"\.[a-z]|na|n/a|-?nan|null|#null!", re.IGNORECASE)  # .a to .z are Stata's and SAS's
+_AMONG_NUMBERS = ("na", "n/a", "nan", "-nan", "null", "#null!", *(f".{code}" for code in ascii_lowercase))
+_GAPS = MISSING | {
+    "".join(cased) for word in _AMONG_NUMBERS for cased in product(*zip(word, word.upper(), strict=True))
+}
 _TYPOGRAPHY = str.maketrans("\u2212\u2013\uff0d\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---.,   '")
+_SHAPE = str.maketrans("\x010123456789", "01111111111")
 _TRUTH = {case(str(truth)): truth for truth in (True, False) for case in (str, str.upper, str.lower)}
 _PROBE = 200  # rows in which a file's decimal mark is looked for
 _OTHER_MARK = {".": ",", ",": "."}
@@ -31,10 +38,11 @@ _NUMBER = {
 }
 
 
-def fitting_marks(texts: list[str]) -> set[str]:
-    """The decimal marks under which every text is a number."""
-    texts = [text if text.isascii() else text.translate(_TYPOGRAPHY) for text in texts]
-    return {mark for mark, pattern in _NUMBER.items() if all(map(pattern.fullmatch, texts))}
+def fitting_marks(texts: Iterable[str]) -> set[str]:
+    """The decimal marks under which every text is a number. Only a leading zero differs from other digits."""
+    joined = "\0".join(["", *texts]).translate(_TYPOGRAPHY).replace("+", "-").replace("\1", "?")
+    distinct = set(joined.replace("\x000", "\0\1").replace("-0", "-\1").translate(_SHAPE).split("\0")[1:])
+    return {mark for mark, pattern in _NUMBER.items() if all(map(pattern.fullmatch, distinct))}
 
 
 def shown_marks(cells: Iterable[Any]) -> set[str]:
@@ -48,14 +56,19 @@ def is_number(cell: Any) -> bool:
     return bool(fitting_marks([cell])) if isinstance(cell, str) else isinstance(cell, int | float)
 
 
+def _digits(texts: Iterable[str], mark: str) -> list[str]:
+    """Numbers as Python writes them, with a point and without groups."""
+    joined = "\0".join(["", *texts]).translate(_TYPOGRAPHY)
+    return joined.translate(str.maketrans(mark, ".", f" '{_OTHER_MARK[mark]}")).split("\0")[1:]
+
+
 def number(text: str, mark: str) -> int | float:
-    digits = (text if text.isascii() else text.translate(_TYPOGRAPHY)).replace(_OTHER_MARK[mark], "")
-    digits = digits.replace(" ", "").replace("'", "").replace(",", ".")
+    (digits,) = _digits([text], mark)
     return int(digits) if digits.lstrip("+-").isdigit() else float(digits)
 
 
 def is_missing_number(cell: Any) -> bool:
-    return isinstance(cell, str) and (cell in MISSING or bool(_AMONG_NUMBERS.fullmatch(cell)))
+    return cell in _GAPS
 
 
 def values_of(codes: Collection[str], labels: Mapping[Any, str]) -> list[Any]:
@@ -93,46 +106,69 @@ def _check_codes(name: str, values: set[Any], labels: Mapping[Any, str], options
         options.note(name, f"The missing code {code!r} does not occur in {name}.")
 
 
-def convert(names: list[str], grid: NDArray[Any], separator: str | None, options: Options) -> list[Any]:
+def convert(names: list[str], grid: NDArray[Any], separator: str | None, options: Options) -> pd.DataFrame:
     """Numbers if every cell is one, or else text: a doubtful column is refused only by a model that uses it."""
     shown = shown_marks(set(grid[:_PROBE].ravel()))
     marks = min(shown) if len(shown) == 1 and separator not in shown else None, separator and ".,"[separator == ";"]
-    read = [_numeric(name, cells, marks, options) for name, cells in zip(names, grid.T, strict=True)]
+    factors = [pd.factorize(cells) for cells in grid.T]
+    read = [_numeric(name, *factor, marks, options) for name, factor in zip(names, factors, strict=True)]
     gaps = {gap for _, found in read for gap in found}
-    return [
-        without_codes(name, _text(name, cells, gaps, options) if column is None else column, {}, options, cells)
-        for name, cells, (column, _) in zip(names, grid.T, read, strict=True)
+    columns = [
+        without_codes(name, _text(name, *factor, gaps, options) if column is None else column, {}, options, factor[1])
+        for name, factor, (column, _) in zip(names, factors, read, strict=True)
     ]
+    return pd.DataFrame(dict(enumerate(columns))).set_axis(names, axis="columns")
 
 
-def _numeric(name: str, cells: NDArray[Any], marks: Any, options: Options) -> tuple[Any, set[str]]:
+def _numeric(name: str, codes: Any, distinct: Any, marks: Any, options: Options) -> tuple[Any, set[str]]:
     """The column if it is numbers or booleans, and how it spells a missing one."""
-    codes, distinct = pd.factorize(cells)
-    gaps, given = set(filter(is_missing_number, distinct)) - options.codes("keep", name), options.codes("missing", name)
-    texts = [cell for cell in distinct if isinstance(cell, str) and cell not in gaps and cell not in given]
-    simple = name not in options.text and set(map(type, distinct)) <= {str, int, float}
-    if simple and texts and len(texts) + len(gaps) == len(distinct) and _TRUTH.keys() >= set(texts):
-        return pd.Series(cells).map(_TRUTH), gaps
-    if not simple or (mark := _mark(name, texts, marks[0], marks[1], options)) is None:
+    gaps = set(_GAPS.intersection(distinct)) - options.codes("keep", name)
+    absent = gaps | options.codes("missing", name)
+    fits = (is_number(cell) or cell in absent or cell in _TRUTH for cell in distinct[:_PROBE])
+    if name in options.text or not all(fits) or not set(map(type, distinct)) <= {str, int, float}:
         return None, set()
-    numbers = {text: number(text, mark) for text in texts}
-    values = [numbers.get(cell, np.nan) if isinstance(cell, str) else cell for cell in distinct]
-    long = any(type(value) is int and abs(value) > LARGEST_EXACT_INTEGER for value in values)
-    return pd.Series((array := np.array(values, object if long else None))[codes], dtype=array.dtype), gaps
+    typed = np.array([type(cell) is str and cell not in absent for cell in distinct])
+    texts = distinct[typed].tolist()
+    if texts and len(texts) + len(gaps) == len(distinct) and all(text in _TRUTH for text in texts):
+        return pd.Series(distinct[codes]).map(_TRUTH), gaps
+    if (mark := _mark(name, texts, marks[0], marks[1], options)) is None:
+        return None, set()
+    cells = distinct.copy()
+    cells[~typed] = [np.nan if cell in absent else cell for cell in distinct[~typed]]
+    cells[typed] = _digits(texts, mark)
+    values = _values(cells)
+    if merges_identifiers(cells, values):
+        options.note(name, f"{name} has one number in two spellings, so its column holds text.")
+        return pd.Series(np.where(pd.isna(values), None, cells.astype(str))[codes]), gaps
+    if record := spellings(cells, values, codes):
+        options.attrs.setdefault("certlogit_spellings", {})[name] = record
+    return pd.Series(values[codes], dtype=values.dtype), gaps
 
 
-def _text(name: str, cells: NDArray[Any], among_numbers: set[str], options: Options) -> "pd.Series[Any]":
+def _values(cells: NDArray[Any]) -> NDArray[Any]:
+    """Integers if all are typed so, and Python's own where a float would round them."""
+    values = cells.astype(float)
+    if (np.abs(values) >= LARGEST_EXACT_INTEGER).any():
+        exact = [number(cell, ".") if type(cell) is str else cell for cell in cells]
+        if any(type(value) is int and abs(value) > LARGEST_EXACT_INTEGER for value in exact):
+            return np.array(exact, object)
+    return values.astype(np.int64) if all(str(cell).lstrip("+-").isdigit() for cell in cells) else values
+
+
+def _text(name: str, codes: Any, distinct: Any, among_numbers: set[str], options: Options) -> "pd.Series[Any]":
     """The word null is a genotype as well as a database's missing value."""
-    distinct, kept = set(cells), options.codes("keep", name)
-    gaps, capitals = MISSING - kept, all(str(cell).isupper() for cell in distinct - MISSING)
-    for word in sorted(filter(is_missing_number, distinct - kept - options.codes("missing", name) - (gaps - {"NULL"}))):
+    kept = options.codes("keep", name)
+    gaps, found = MISSING - kept, _GAPS.intersection(distinct) - kept - options.codes("missing", name)
+    for word in sorted(found - (gaps - {"NULL"})):
+        capitals = all(str(cell).isupper() for cell in distinct if cell not in MISSING)
         if (capitals and word not in among_numbers) if word == "NULL" else word in among_numbers:
             gaps -= {word}
             options.note(name, word, "doubts")
         else:
             taken, option = ("missing", "keep") if word == "NULL" else ("a level", "missing")
             options.note(name, f"In {name}, {word!r} is read as {taken}; {option}= (--{option}) changes that.")
-    return (column := pd.Series(cells, dtype=object)).mask(column.isin(gaps)).infer_objects()
+    levels = pd.Series(distinct, dtype=object)
+    return pd.Series(levels.mask(levels.isin(gaps)).infer_objects().array.take(codes))
 
 
 def _mark(name: str, texts: list[str], shown: str | None, usual: str | None, options: Options) -> str | None:

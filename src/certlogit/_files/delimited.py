@@ -2,9 +2,8 @@
 
 import csv
 import io
-import re
-import sys
 from collections.abc import Iterable
+from functools import lru_cache
 
 from certlogit._base.errors import InputError
 from certlogit._files.layout import HEAD_ROWS, Rows
@@ -28,18 +27,19 @@ def decode(raw: bytes, options: Options) -> str:
 
 def read_delimited(text: str, options: Options) -> tuple[Rows, str]:
     """The lines that are not empty, and their separator."""
-    text = re.sub(r"\r+\n|\r", "\n", text).replace("\0", "").strip("\ufeff\x1a")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "").strip("\ufeff\x1a")
     separator = options.separator or _separator(text, options)
-    lines: Iterable[str] = io.StringIO(f"{text}\n\n")
+    lines: Iterable[str] = io.TextIOWrapper(io.BytesIO(f"{text}\n\n".encode()), "utf-8")
     if separator == " ":
         lines = (f"{line.strip()}\n" for line in lines)
     rows: Rows = {}
     reader, line = csv.reader(lines, delimiter=separator, skipinitialspace=True), 1
+    strip = lru_cache(1 << 12)(str.strip)  # cells that repeat share one string
     try:
         for row in reader:
             if reader.line_num > line and _swallows_rows(separator.join(row), separator):
                 raise csv.Error
-            if any(cells := tuple(map(sys.intern, map(str.strip, row)))):
+            if any(cells := tuple(map(strip, row))):
                 rows[line] = cells
             line = reader.line_num + 1
         if row:  # the empty line that was added came out as part of a cell

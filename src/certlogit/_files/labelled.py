@@ -2,6 +2,7 @@
 
 import codecs
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -36,7 +37,7 @@ def read_labelled(path: Path, options: Options) -> list[tuple[str, Stored]]:
         frame, about = (reader := getattr(readstat, f"read_{kind}"))(path, **given)
     except (OverflowError, ValueError):
         frame, about = reader(path, disable_datetime_conversion=True, **given)
-        options.note("", "A date in the file is out of range, so all its dates are read as the numbers that it stores.")
+        _convert_dates(frame, list(frame), partial(reader, path, **given), options)
     labels = about.variable_value_labels
     catalogs = (path.with_suffix(".sas7bcat"), path.with_name("formats.sas7bcat")) if kind == "sas7bdat" else ()
     if catalog := next(filter(Path.is_file, catalogs), None):
@@ -53,6 +54,17 @@ def read_labelled(path: Path, options: Options) -> list[tuple[str, Stored]]:
             absent |= values.isin([ends["lo"]]) if ends["lo"] == ends["hi"] else values.between(ends["lo"], ends["hi"])
         columns.append((name, Stored(values, labels.get(name, {}), absent)))
     return columns
+
+
+def _convert_dates(frame: Any, names: list[str], read: Any, options: Options) -> None:
+    """The library converts all the dates that it reads or none, so halving finds the columns that it cannot."""
+    try:
+        frame[names] = read(usecols=names)[0][names]
+    except (OverflowError, ValueError):
+        if len(names) == 1:
+            options.note(names[0], f"A date in {names[0]} is out of range, so its dates stay numbers.")
+        for half in (names[::2], names[1::2]) if len(names) > 1 else ():
+            _convert_dates(frame, half, read, options)
 
 
 def with_labels(name: str, stored: Stored, options: Options) -> tuple["pd.Series[Any]", dict[str, Any]]:

@@ -1,21 +1,23 @@
-"""Where the table lies among titles, remarks and totals. A row that could be data is kept, or the reader asks."""
+"""Where the table lies among titles, remarks and totals. docs/files.md states these rules in full."""
 
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 from statistics import median_high
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from certlogit._base.errors import InputError
-from certlogit._files.cells import fitting_marks, is_missing_number, is_number, number
+from certlogit._base.text import listing
+from certlogit._files.cells import is_missing_number, is_number
 from certlogit._files.options import Options, key
 
 HEAD_ROWS = 200  # the header is looked for in so many rows
-_MARKED = re.compile(r"[#*`\u2020\u2021]|\w+( \w+)?:( |$)")
-_TOTAL = re.compile(r"(?i)(grand |sub)?(totals?|totale|totaal|sum|summe|suma|somme|gesamt|合计|总计|(all|overall)):?")
+_REMARK = re.compile(r"[#*`\u2020\u2021]|\w+( \w+)?:( |$)|\S+ \S+ \S")
+_TOTAL = r"\b(?:(?:sub)?total[es]?|totaal|sum|summe|suma|somme|gesamt)\b|合计|总计|小计"
 
 Row = Sequence[Any]  # an empty cell is ""
 Rows = dict[int, Row]  # those that are not empty, by the number of their line
@@ -25,22 +27,12 @@ def named_cells(row: Row, expect: Collection[str]) -> int:
     return len({key(name) for name in expect if not is_number(name)}.intersection(map(key, row))) if expect else 0
 
 
-def _filled(row: Row) -> dict[int, Any]:
-    return {at: cell for at, cell in enumerate(row) if cell != ""}
+def _filled(row: Row) -> int:
+    return len(row) - row.count("")
 
 
-def _words(row: Row) -> dict[int, str]:
-    texts = {at: cell for at, cell in enumerate(row) if isinstance(cell, str)}
-    return {at: cell for at, cell in texts.items() if not is_missing_number(cell) and not is_number(cell)}
-
-
-def _shape(rows: Rows) -> tuple[set[int], int]:
-    """The columns of numbers and the usual count of filled cells, from the lower half of the first rows."""
-    head = list(islice(rows.values(), HEAD_ROWS))
-    sample = head[len(head) // 2 :][: max(20_000 // max(map(len, head)), 5)]
-    numbers = Counter(at for row in sample for at, cell in enumerate(row) if is_number(cell))
-    words = Counter(at for row in sample for at in _words(row))
-    return {at for at in numbers if numbers[at] >= words[at]}, median_high(len(_filled(row)) for row in sample)
+def _words(row: Row) -> set[int]:
+    return {at for at, cell in enumerate(row) if not is_number(cell) and not is_missing_number(cell)}
 
 
 def find_header(rows: Rows, options: Options) -> int:
@@ -55,95 +47,99 @@ def find_header(rows: Rows, options: Options) -> int:
         if 2 * named_cells(head[line := min(head)], options.names) > len(options.names):
             raise InputError(f"line {line} has names already. To replace them, add header={line} (--header)")
         return 0
-    numeric, typical = _shape(head)
-    merit = {line: (named_cells(row, options.expect), 2 * len(_filled(row)) > typical) for line, row in head.items()}
-    line = max(head, key=merit.__getitem__)
-    return line if merit[line] >= (1, True) else _header_by_content(head, numeric, typical)
+    lower = list(head.values())[len(head) // 2 :]
+    usual = median_high(map(_filled, lower))
+    full = {line: row for line, row in head.items() if 2 * _filled(row) > usual}
+    line = max(head, key=lambda line: (named_cells(head[line], options.expect), line in full))
+    known = line in full and named_cells(head[line], options.expect)
+    return line if known else _header_by_content(head, full, lower[:20])
 
 
-def _header_by_content(head: Rows, numeric: set[int], typical: float) -> int:
-    """The fullest row above the first that reads as data."""
-    sizes, top = {line: len(_filled(row)) for line, row in head.items()}, min(head)
-    levels = Counter(cell for row in {*map(tuple, head.values())} if not numeric for cell in _words(row).items())
+def _header_by_content(head: Rows, full: Rows, sample: list[Row]) -> int:
+    """Of the rows above the values, the one that names the most columns of numbers, and then the fullest."""
+    numbers = Counter(at for row in sample for at, cell in enumerate(row) if is_number(cell))
+    numbers.subtract(at for row in sample for at in _words(row))
+    numeric, top = set(+numbers), min(head)
 
-    def is_data(line: int) -> bool:
-        row, words = head[line], _words(head[line])
-        if 2 * sizes[line] <= typical or len(row) < typical:
-            return False
-        if numeric:
-            return sum(is_number(row[at]) for at in numeric if at < len(row)) > len(numeric & words.keys())
-        return (all if line == top else any)(levels[cell] > 1 for cell in words.items())
+    def holds_values(line: int) -> bool:
+        found = {at for at, cell in enumerate(head[line]) if is_number(cell)}
+        return line in full and len(numeric & found) > len(numeric & _words(head[line]))
 
-    first = next(filter(is_data, head), max(head) + 1)
-    if not (above := [line for line in head if line < first and (sizes[line] > 1 or typical < 3)]):
-        if len(head) == 3 and set(map(str, head[top][-2:])) in ({"0", "1"}, {"1", "2"}):
-            return top  # a 2 x 2 table under the codes of its columns
+    above = list(takewhile(lambda line: not holds_values(line), head))
+    named = {line: len(numeric & _words(head[line])) for line in above if any(head[line][1:]) or line in full}
+    start = max((line for line in named if line - 1 not in head), default=top)  # export details end at a gap
+    line = max(named, key=lambda at: (named[at], _filled(head[at]), named[at] and at >= start), default=0)
+    if len(head) == 3 and not line and set(map(str, head[top][-2:])) in ({"0", "1"}, {"1", "2"}):
+        return top  # a 2 x 2 table under the codes of its columns
+    if line and not named[line] and (rival := max((at for at in named if at < line), default=0)):
+        raise InputError(f"line {rival} or line {line} could be the header. Give header= (--header) one of them")
+    levels = {cell for row in head.values() if not numeric and row != head.get(line) for cell in enumerate(row)}
+    if not line or (all if line == top else any)(cell in levels for cell in enumerate(head[line])):
         raise InputError(
-            f"line {min(first, max(head))} holds values, not names. Give the names of the columns with names= "
-            "(--names), or the header's line with header= (--header)"
+            f"line {line or next(filter(holds_values, head))} holds values, not names. Give the names of the columns "
+            "with names= (--names), or the header's line with header= (--header)"
         )
-    start = max(line for line in above if line - 1 not in above)  # export details end at a gap
-    line = max(above, key=lambda line: (sizes[line], line == start and numeric <= _words(head[line]).keys()))
-    if line - 1 in above and sizes[line - 1] > 1 and not numeric & _words(head[line]).keys():
-        raise InputError(f"line {line - 1} or line {line} could be the header. Give header= (--header) one of them")
     return line
 
 
 def data_rows(rows: Rows, header: int, options: Options) -> Rows:
-    """The rows below the header, without the remarks and totals at their end."""
+    """The rows below the header, without the remarks at their end."""
     body = dict(islice(((line, row) for line, row in rows.items() if line > header), options.rows))
     if not body:
         raise InputError("it has a header but no rows")
-    if options.rows is None:
-        numeric, width = _shape(body)[0], len(_filled(rows.get(header) or body[min(body)]))
-        while width > 1 and len(body) > 1 and _is_remark(body, numeric, width):
-            remark = " ".join(_words(body.popitem()[1]).values())
-            options.note("", f"A remark below the file's table is left out: {remark!r:.60}.")
-        _drop_totals(body, numeric, options)
+    first = next(iter(body))
+    width = _filled(rows[header or first])
+
+    def is_loose(line: int) -> bool:
+        row = body[line]
+        alone = _filled(row) == 1 or len(row) < width or str(row[0]).endswith(":")
+        return alone and line > first and len(_words(row)) == _filled(row)
+
+    loose, below = sorted(takewhile(is_loose, reversed(body))) if width > 1 and not options.rows else [], False
+    for line in loose:
+        text = " ".join(str(cell) for cell in body[line] if cell != "")
+        if below := below or line - 1 not in body or bool(_REMARK.match(str(next(filter(None, body[line]))))):
+            options.note("", f"A remark below the file's table is left out: {text!r:.60}.")
+            del body[line]
     return body
 
 
-def _is_remark(body: Rows, numeric: set[int], width: int) -> bool:
-    """Whether the last row is words that are no level of their columns, set off by a gap, a mark or their length."""
-    (line, row), *above = islice(reversed(body.items()), HEAD_ROWS)
-    if (words := _words(row)) != _filled(row):
-        return False
-    table = {at: other for at, other in above if len(_filled(other)) > min(len(_words(other)), width - 1)}
-    levels = [other[at] for at in words for other in table.values() if at < len(other)]
-    if not table or set(words.values()) & set(levels):
-        return False
-    apart = any(other not in body for other in range(max(table), line))
-    text = " ".join(words.values())
-    longest = max((len(str(level).split()) for level in levels), default=0)
-    marked = bool(_MARKED.match(text)) and not any(_MARKED.match(str(level)) for level in levels)
-    if len(words) > 1 and len(row) >= width:
-        return (marked or apart) and bool(numeric & words.keys() or (marked and apart))
-    return apart or marked or len(text.split()) > longest + 1
+def total_rows(frame: pd.DataFrame, lines: list[int]) -> list[int]:
+    """The lines of totals, which would count observations twice. But ALL is a leukaemia and total a kind of surgery."""
+    numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+    called, overall, unnamed = np.zeros((3, len(frame)), bool)
+    unnamed |= frame.iloc[:, 0].isna().to_numpy() & frame.loc[:, ~numeric].isna().all(axis="columns").to_numpy()
+    for _, column in frame.loc[:, ~numeric].astype(str).items():
+        called |= column.str.contains(_TOTAL, case=False, na=False).to_numpy()
+        overall |= column.str.fullmatch("(?:all|overall):?", case=False, na=False).to_numpy()
+    for rows in (rows for rows in (called, overall, unnamed) if rows.any() and (~rows).sum() > 1):
+        values = frame.loc[:, numeric].to_numpy(float)
+        values = values[:, np.isfinite(values[rows]).any(axis=0)]
+        (near, _), (sums, exact) = (_adding_up(values, rows, tolerance) for tolerance in (0.05, 1e-4))
+        found = [lines[at] for at in np.flatnonzero(rows)]
+        if rows is called and exact.all() and (sums * len(found) > 1 or (sums and found == lines[3:][-1:])):
+            return found
+        if near if rows is called else sums > (rows is unnamed) and exact.mean() > 0.5:
+            fix = f"Give rows={len(lines) - 1} (--rows) to leave it out" if found == lines[-1:] else "Delete any totals"
+            raise InputError(
+                f"line{'s' * (len(found) > 1)} {listing(map(str, found))} may hold the totals of other rows. {fix}, "
+                f"or give rows={len(lines)} (--rows) to read all rows as data"
+            )
+    return []
 
 
-def _drop_totals(body: Rows, numeric: set[int], options: Options) -> None:
-    """A row of totals would count every observation twice, but ALL is a leukaemia and total a kind of surgery."""
-    line, last = next(reversed(body.items()))
-    labels = {at: found for at, word in _words(last).items() if (found := _TOTAL.fullmatch(word))}
-    if len(body) < 3 or not (labels or (last[0] == "" and not _words(last))):
-        return
-    above, exact, near = list(body.values())[:-1], [], 0
-    for at in (at for at, cell in enumerate(last) if is_number(cell)):
-        cells = [str(row[at]) for row in (*above, last) if at < len(row) and is_number(row[at])]
-        marks = fitting_marks(cells)
-        *values, total = (float(number(cell, max(marks or fitting_marks([cell]), default="."))) for cell in cells)
-        exact.append(bool(np.isclose(sum(values), total, rtol=1e-4)))
-        near += bool(np.count_nonzero(values) > 1 and total > max(values) and np.isclose(sum(values), total, rtol=0.05))
-    called = any(not found[3] for found in labels.values())
-    if not near or (not called and not (all(exact) and (labels or near > 1))):
-        return
-    if not called or not (numeric & labels.keys() or (all(exact) and near * (len(above) - 1) > 2)):
-        raise InputError(
-            f"line {line} may hold the totals of the rows above it. Give rows={len(above)} (--rows) to leave it out, "
-            f"or rows={len(body)} to read it as data"
-        )
-    del body[line]
-    options.note("", "The file's last row holds totals and is left out.")
+def _adding_up(values: Any, rows: Any, tolerance: float) -> tuple[int, Any]:
+    """In how many columns `rows` are sums of smaller numbers, and which of their cells equal a sum of others."""
+    others, own = np.where(rows[:, None] | ~np.isfinite(values), 0, values), values[rows]
+    starts = np.r_[0, np.flatnonzero(rows)]
+    blocks, largest = np.add.reduceat(others, starts), np.maximum.reduceat(others, starts)
+    whole, most = others.sum(axis=0), others.max(axis=0)
+    spans = (blocks[:-1], largest[:-1]), (blocks[1:], largest[1:]), (whole, most)  # above, below and all
+    equal = np.array([np.isclose(own, total, rtol=tolerance) for total, _ in spans])
+    telling = (equal & np.array([(own > part) & (total > part) for total, part in spans])).any(axis=0)
+    # The margins of a cross table lie apart from the rows that they add up.
+    margins = np.isclose(np.nansum(own, axis=0), whole) & (own > most).any(axis=0) & (2 * len(own) <= (~rows).sum())
+    return int(((telling.mean(axis=0) >= 0.5) | margins).sum()), equal.any(axis=0) | np.isnan(own)
 
 
 def as_grid(header: Row, body: Rows, separator: str | None) -> tuple[list[str], Any]:
@@ -157,8 +153,8 @@ def as_grid(header: Row, body: Rows, separator: str | None) -> tuple[list[str], 
         counted = labels == [str(at + 1) for at in range(len(body))]
         if len(set(labels)) == len(body) and (separator != "," or counted):
             names.insert(0, "")
-    width, grid = len(names), np.empty((len(body), len(names)), object)
-    for at, (line, row) in enumerate(body.items()):
+    width = len(names)
+    for line, row in body.items():
         if len(row) != width and (len(row) < width or _filled(row[width:])):
             advice = "Put quotes around a cell that holds the separator, such as a decimal comma"
             if len(row) < width:
@@ -168,8 +164,7 @@ def as_grid(header: Row, body: Rows, separator: str | None) -> tuple[list[str], 
                 f"{(separator or ' ').join(map(str, row))!r:.80}. {advice}. If the table is another part of the file, "
                 "give header=, rows= or separator= (--header, --rows, --separator)"
             )
-        grid[at] = row[:width]
-    return names, grid
+    return names, np.array([row[:width] for row in body.values()], object)
 
 
 def spelled(names: Sequence[str], expect: Collection[str]) -> list[str]:

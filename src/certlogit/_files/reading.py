@@ -6,19 +6,22 @@ import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import nullcontext
+from copy import deepcopy
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
 import pandas as pd
 
 from certlogit._base.errors import CertlogitError, InputError, LimitError
 from certlogit._base.extras import require
+from certlogit._base.text import listing
 from certlogit._base.writing import PathLike
-from certlogit._design.provenance import remember_labels, remember_spellings
+from certlogit._design.provenance import remember_labels
 from certlogit._files.cells import convert
 from certlogit._files.delimited import decode, read_delimited
 from certlogit._files.labelled import READERS, Stored, read_labelled, with_labels
-from certlogit._files.layout import Rows, as_grid, data_rows, find_header, spelled
+from certlogit._files.layout import Rows, as_grid, data_rows, find_header, spelled, total_rows
 from certlogit._files.options import Options, check_size
 from certlogit._files.r_data import read_r
 from certlogit._files.workbooks import read_workbook
@@ -129,11 +132,15 @@ def _from_rows(rows: Rows, header: int, separator: str | None, options: Options)
     body = data_rows(rows, header, options)
     found, grid = as_grid(rows[header] if header else next(iter(body.values())), body, separator)
     kept = {at: name for at, name in enumerate(found) if name or (grid[:, at] != "").any()}
-    names, grid = _names(kept, options), grid[:, list(kept)]
-    frame: pd.DataFrame = pd.concat(convert(names, grid, separator, options), axis="columns").set_axis(
-        names, axis="columns"
-    )
-    remember_spellings(frame, grid)
+    names, grid = _names(kept, options), grid[:, list(kept)] if len(kept) < len(found) else grid
+    before = deepcopy(options.attrs)
+    frame = convert(names, grid, separator, options)
+    if not options.rows and (totals := total_rows(frame, list(body))):
+        options.attrs = before
+        lines = listing(map(str, totals))
+        which = "last row holds totals and is" if totals == [max(body)] else f"totals (line {lines}) are"
+        options.note("", f"The file's {which} left out.")
+        frame = convert(names, grid[~np.isin(list(body), totals)], separator, options)
     return frame
 
 
