@@ -49,6 +49,7 @@ def test_a_doubtful_total_is_settled_by_rows(save, last):
     "remarks",
     [
         [BLANK, [None, "Checked", None]],
+        [BLANK, ["Source: the clinic", "Oslo", None]],
         [[None, None, "Ages were checked by hand"]],
         [["* by hand", None, None], [None, "Source: the clinic", None]],
         [BLANK, ["Source:", "the clinic", None], ["Draft", None, None]],
@@ -120,6 +121,12 @@ def test_narrow_tables_under_details_and_without_a_header(save):
     assert cl.read(save(rows)).to_dict("list") == {"age": [50, 60], "died": [0, 1]}
     with pytest.raises(cl.InputError, match="line 1 holds values"):
         cl.read(save([["a", "yes"], ["b", "no"], ["a", "no"], ["b", "yes"]]))
+
+
+@both
+def test_a_table_of_words_under_details(save):
+    rows = [["Study", "Trial A", None], BLANK, ["arm", "sex", "died"], ["a", "f", "no"], ["b", "f", "yes"]]
+    assert cl.read(save(rows)).died.tolist() == ["no", "yes"]
 
 
 def test_commas_in_every_name_and_number_separate_nothing():

@@ -71,8 +71,8 @@ def _header_by_content(head: Rows, full: Rows, sample: list[Row]) -> int:
     line = max(named, key=lambda at: (named[at], _filled(head[at]), named[at] and at >= start), default=0)
     if len(head) == 3 and not line and set(map(str, head[top][-2:])) in ({"0", "1"}, {"1", "2"}):
         return top  # a 2 x 2 table under the codes of its columns
-    if line and not named[line] and (rival := max((at for at in named if at < line), default=0)):
-        raise InputError(f"line {rival} or line {line} could be the header. Give header= (--header) one of them")
+    if line and not named[line] and line - 1 in named:
+        raise InputError(f"line {line - 1} or line {line} could be the header. Give header= (--header) one of them")
     levels = {cell for row in head.values() if not numeric and row != head.get(line) for cell in enumerate(row)}
     if not line or (all if line == top else any)(cell in levels for cell in enumerate(head[line])):
         raise InputError(
@@ -89,11 +89,15 @@ def data_rows(rows: Rows, header: int, options: Options) -> Rows:
         raise InputError("it has a header but no rows")
     first = next(iter(body))
     width = _filled(rows[header or first])
+    levels = {row[0] for row in islice(body.values(), min(HEAD_ROWS, len(body) - 1)) if _filled(row) == width}
+    levels -= {""}
 
     def is_loose(line: int) -> bool:
         row = body[line]
-        alone = _filled(row) == 1 or len(row) < width or str(row[0]).endswith(":")
-        return alone and line > first and len(_words(row)) == _filled(row)
+        apart = line - 1 not in body and ":" in str(row[0])
+        if line == first or len(_words(row)) < _filled(row) or row[0] in levels:
+            return False
+        return _filled(row) == 1 or len(row) < width or apart
 
     loose, below = sorted(takewhile(is_loose, reversed(body))) if width > 1 and not options.rows else [], False
     for line in loose:
