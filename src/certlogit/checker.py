@@ -1,8 +1,12 @@
 #!/usr/bin/env python3
 """Check a certlogit certificate: python checker.py FILE.json
 
-Exits 0 if every claim holds, 1 if one is false and 2 if the file cannot be read. This file needs only the standard
-library and shares no code with the fitter, so it can be copied anywhere. docs/certificates.md is its specification.
+Exits 0 if every claim holds, 1 if one is false, 2 if the file cannot be read, and 3 if nothing is false but an
+estimate, limit or p-value is left unchecked. This file needs only the standard library and shares no code with the
+fitter, so it can be copied anywhere. docs/certificates.md is its specification. Its sections:
+
+1. Reading            3. Ball arithmetic       5. Likelihoods    7. The claims of a fit
+2. Exact inference    4. Rank and existence    6. Maxima         8. The verdict
 """
 
 import hashlib
@@ -12,33 +16,49 @@ import operator
 import re
 import struct
 import sys
+from abc import ABC, abstractmethod
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from copy import copy
 from dataclasses import dataclass
 from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, ROUND_CEILING, ROUND_FLOOR, Context, Decimal, localcontext
 from fractions import Fraction
-from functools import cached_property, lru_cache
-from itertools import accumulate, chain, combinations, pairwise
+from functools import cached_property, lru_cache, partial, reduce
+from itertools import accumulate, chain, combinations, combinations_with_replacement, pairwise, repeat, takewhile
 from operator import mul
 from os import PathLike
-from statistics import NormalDist
-from typing import Any
+from statistics import NormalDist, median_low
+from textwrap import wrap
+from typing import Any, NamedTuple, TypeVar
 
-FORMAT = "certlogit-certificate/1"
-GRADES = ("unchecked", "recomputed", "proved")  # weakest first
+FORMATS = ("certlogit-certificate/1", "certlogit-certificate/2")
+FORMAT = FORMATS[-1]
+GRADES = ("unchecked", "recomputed", "local", "proved")  # weakest first
 MAX_BYTES = 1 << 30
 MAX_DEPTH = 16
 MAX_DIGITS = 100_000
 MAX_WORK = 300_000_000  # in operations on short numbers: a few minutes
+
+T = TypeVar("T")
+Exact = int | Fraction
 
 
 class UnreadableError(ValueError):
     """The certificate is malformed, of an unknown sort, or past a limit."""
 
 
+class TooLongError(UnreadableError):
+    """The budget of work has run out."""
+
+
 class FalseClaimError(Exception):
     """A witness does not establish its claim."""
+
+
+class UncheckedError(Exception):
+    """There is no way to check this claim."""
 
 
 def require(condition: object, otherwise: str) -> None:
@@ -51,31 +71,46 @@ def expect(condition: object, otherwise: str) -> None:
         raise UnreadableError(otherwise)
 
 
+def distinct(keys: list[T]) -> list[T]:
+    require(keys and len(set(keys)) == len(keys), "a list of entries is empty, or repeats one")
+    return keys
+
+
+def figure(value: float | Fraction, digits: int) -> str:
+    number = value if isinstance(value, float) else float(Decimal(value.numerator) / value.denominator)
+    return f"{number + 0.0:#.{digits}g}".removesuffix(".")
+
+
 class Work:
-    """A budget that is charged before the work is done."""
+    """A budget that is charged before the work is done, and where to report progress."""
 
     left: float = MAX_WORK
 
+    def __init__(self, advance: Callable[[float], None] = lambda _: None) -> None:
+        self.advance = advance
+
     def spend(self, operations: float) -> None:
         self.left -= operations
-        expect(self.left >= 0, f"checking it would take more than {MAX_WORK:,} operations")
+        if self.left < 0:
+            raise TooLongError(f"checking it would take more than {MAX_WORK:,} operations")
+        self.advance(0)
 
 
-# Reading. A shape is a function that reads one value, a tuple of allowed values, [shape] for a list, or a dict of
-# shapes, in which a name that ends in "?" may be left out and is then None.
+# 1. Reading. A shape is a function that reads one value, a tuple of allowed values, [shape] for a list, or a dict of
+# shapes. There a name that ends in "?" may be left out and is then None; so may one in "+", new in format 2.
 
 
-def read(value: Any, shape: Any, where: str) -> Any:
+def read(value: Any, shape: Any, where: str, first: bool = False) -> Any:
     if isinstance(shape, dict):
         expect(isinstance(value, dict), f"{where} must be an object")
-        names = {key.rstrip("?"): key for key in shape}
+        names = {key.rstrip("?+"): key for key in shape}
         for name in value.keys() | {name for name, key in names.items() if name == key}:
-            expect(name in names, f"{where} has the unknown field {name!a:.60}")
+            expect(name in names and not (first and "+" in names[name]), f"{where} has the unknown field {name!a:.60}")
             expect(name in value, f"{where} lacks {name!a}")
-        return {n: read(value[n], shape[key], f"{where}.{n}") if n in value else None for n, key in names.items()}
+        return {n: read(value[n], shape[k], f"{where}.{n}", first) if n in value else None for n, k in names.items()}
     if isinstance(shape, list):
         expect(isinstance(value, list), f"{where} must be a list")
-        return [read(item, shape[0], where + "[]") for item in value]
+        return [read(item, shape[0], where + "[]", first) for item in value]
     if isinstance(shape, tuple):
         expect(any(type(value) is type(v) and value == v for v in shape), f"{where} must be one of {shape}")
         return value
@@ -148,28 +183,38 @@ def problem_digest(problem: Any) -> str:
     return digest.hexdigest()
 
 
-@dataclass(frozen=True)
-class Rule:
-    """How one claim is read and checked. `check(problem, claim)` raises, or returns what it established in words."""
+Cells = dict[tuple[int, str], tuple[float, bool]]  # by column and field: a number, and whether its proof is global
+
+
+class Shown(NamedTuple):
+    """What a check established: in words, as a grade, and as numbers with the level, method and null behind them."""
+
+    detail: str
+    grade: str = "proved"
+    cells: Mapping[tuple[int, str], tuple[float, bool]] = {}
+    settings: Mapping[str, Any] = {}
+
+
+class Rule(NamedTuple):
+    """How one claim is read and checked. `check(problem, claim)` raises, or returns what it established."""
 
     shape: dict[str, Any]  # the fields beside "grade"
-    grade: str = "unchecked"  # the strongest that `check` establishes
-    check: Callable[[Any, dict[str, Any]], str] = lambda *_: "taken as given"
+    check: Callable[[Any, dict[str, Any]], Shown]
 
 
-@dataclass(frozen=True)
-class Kind:
+class Kind(NamedTuple):
     """One sort of problem. `build(fields, work)` makes what the rules receive, and refuses fields that do not fit."""
 
     shape: dict[str, Any]
     build: Callable[[dict[str, Any], Work], Any]
     rules: dict[str, Rule]
+    numbers: Callable[[Any], Iterable[tuple[int, str]]]  # the cells of a complete answer
 
 
 KINDS: dict[str, Kind] = {}
 
 
-# Exact inference. A statistic lies u steps from its observed value with probability proportional to c(u) theta^u.
+# 2. Exact inference. A statistic lies u steps from its observed value with probability proportional to c(u) theta^u.
 # Only lower bounds on these probabilities are computed. The true ones sum to 1, so the shortfall bounds every error.
 
 Floors = tuple[Sequence[int], list[int]]  # steps u, and their probabilities rounded down, in units of 10^-places
@@ -217,30 +262,33 @@ class Statistic:
         return side * math.inf if self.step or side > 0 else 0.0
 
 
-def check_estimate(statistic: Statistic, claim: dict[str, Any]) -> str:
+def check_estimate(statistic: Statistic, claim: dict[str, Any]) -> Shown:
     value, down, up = claim["value"], statistic.lowest < 0, statistic.highest > 0
     if down and up:
         statistic.check_root("estimate", value, claim["witness"], 0, "", Fraction(0))
-        return "the conditional mean passes the observed value inside the bracket"
-    right = value == statistic.end(1 if down else -1) if down or up else math.isnan(value)
-    require(right and not claim["witness"], f"at an end of the support the estimate is not {value}")
-    return "the observed value is at an end of the support"
+        detail = "the conditional mean passes the observed value inside the bracket"
+    else:
+        right = value == statistic.end(1 if down else -1) if down or up else math.isnan(value)
+        require(right and not claim["witness"], f"at an end of the support the estimate is not {value}")
+        detail = "the observed value is at an end of the support"
+    return Shown(detail, "proved", {(0, "estimate"): (value, True)}, {"estimator": "conditional maximum likelihood"})
 
 
-def check_median(statistic: Statistic, claim: dict[str, Any]) -> str:
+def check_median(statistic: Statistic, claim: dict[str, Any]) -> Shown:
     require((statistic.lowest < 0) != (statistic.highest > 0), "the observed value is not at one end of the support")
     side = 1 if statistic.lowest else -1
     statistic.check_root("median-unbiased estimate", claim["value"], claim["witness"], side, "", Fraction(1, 2))
-    return "the observed value has probability one half inside the bracket"
+    cells = {(0, "median_unbiased"): (claim["value"], True)}
+    return Shown("the observed value has probability one half inside the bracket", "proved", cells)
 
 
 def tested_sides(claim: dict[str, Any]) -> list[int]:
-    plain = claim["method"] in ("central", "mid-p") or claim["alternative"] != "two-sided"
-    require(plain, f"the method {claim['method']} cannot be checked")
+    if claim["method"] not in ("central", "mid-p") and claim["alternative"] == "two-sided":
+        raise UncheckedError(f"there is no check of the method {claim['method']}")
     return {"two-sided": [1, -1], "greater": [1], "less": [-1]}[claim["alternative"]]
 
 
-def check_interval(statistic: Statistic, claim: dict[str, Any]) -> str:
+def check_interval(statistic: Statistic, claim: dict[str, Any]) -> Shown:
     sides = tested_sides(claim)
     require(0 < (level := claim["alpha"] / len(sides)) < 0.5, "a tail must lie between 0 and 1/2")
     for name, side, room in (("lower", 1, statistic.lowest), ("upper", -1, statistic.highest)):
@@ -249,10 +297,12 @@ def check_interval(statistic: Statistic, claim: dict[str, Any]) -> str:
             statistic.check_root(f"{name} limit", claim[name], proof, side, claim["method"], level)
         else:
             require(claim[name] == statistic.end(-side) and not proof, f"the {name} limit is not {claim[name]}")
-    return f"each finite {claim['method']} limit leaves {float(level):g} in its tail"
+    cells = {(0, name): (claim[name], True) for name in ("lower", "upper")}
+    settings = {"alpha": float(claim["alpha"]), "interval": claim["method"], "alternative": claim["alternative"]}
+    return Shown(f"each finite {claim['method']} limit leaves {float(level):g} in its tail", "proved", cells, settings)
 
 
-def check_p_value(statistic: Statistic, claim: dict[str, Any]) -> str:
+def check_p_value(statistic: Statistic, claim: dict[str, Any]) -> Shown:
     sides, value = tested_sides(claim), claim["value"]
     require(claim["null"] == 0 if statistic.step else claim["null"] > 0, "this null value cannot be checked")
     require(0 <= value <= 1, "a p-value lies between 0 and 1")
@@ -261,7 +311,9 @@ def check_p_value(statistic: Statistic, claim: dict[str, Any]) -> str:
     for tails in zip(*bounds, strict=True):
         found = min(len(sides) * min(tails), 1) if statistic.lowest < statistic.highest else 1
         require(abs(Fraction(value) - found) <= TOLERANCE * found + Fraction(1, 10**320), f"the p-value is not {value}")
-    return f"the {claim['method']} p-value is right to 9 digits"
+    settings = {"test": claim["method"], "null": float(claim["null"]), "alternative": claim["alternative"]}
+    detail = f"the {claim['method']} p-value is right to 9 digits"
+    return Shown(detail, "proved", {(0, "p_value"): (value, True)}, settings)
 
 
 def table_floors(n1: int, n2: int, s: int, theta: Fraction, places: int, work: Work) -> tuple[int, list[int]]:
@@ -418,16 +470,20 @@ def exact_problem(fields: dict[str, Any], work: Work) -> dict[str, Any]:
     columns = [*fields["columns"], n, *(fields[name] for name in ("strata", "offset") if fields[name] is not None)]
     expect(y and {*map(len, columns)} == {len(y)} and all(map(operator.le, y, n)), "the columns do not fit together")
     expect(terms and all(term["column"] < len(fields["columns"]) for term in terms), "it needs each distribution")
+    expect(len({term["column"] for term in terms}) == len(terms), "a distribution occurs twice")
+    expect(len(fields["terms"]) == len(fields["columns"]), "there must be one column for each term")
     return fields | {"work": work, "terms": {term["column"]: (term, counts_statistic(term, work)) for term in terms}}
 
 
-def check_distribution(problem: dict[str, Any], claim: dict[str, Any]) -> str:
+def check_distribution(problem: dict[str, Any], claim: dict[str, Any]) -> Shown:
+    if claim["grade"] == "unchecked":  # its counts may then be rounded weights
+        raise UncheckedError("taken as given, so nothing that rests on it is proved")
     require(problem["offset"] is None, "with an offset the weights are not counts")
     for term in claim["terms"]:
         check_observed(problem, term)
         given = {u * term["step"]: count for u, count in zip(term["steps"], term["counts"], strict=True)}
         require(recount(problem, term, problem["work"]) == given, f"the counts of column {term['column']} are wrong")
-    return "the outcomes were counted again from the data"
+    return Shown("the outcomes were counted again from the data")
 
 
 def check_observed(problem: dict[str, Any], term: dict[str, Any]) -> None:
@@ -437,18 +493,26 @@ def check_observed(problem: dict[str, Any], term: dict[str, Any]) -> None:
 
 
 def for_each_term(rule: Rule) -> Rule:
-    def check(problem: dict[str, Any], claim: dict[str, Any]) -> str:
-        recounted = problem["claims"]["distribution"]["grade"] != "unchecked"
-        require(recounted or claim["grade"] != "proved", "marked proved, but its distribution is taken as given")
-        require(claim["terms"] and all(part["column"] in problem["terms"] for part in claim["terms"]), "no such term")
-        details = set()
-        for part in claim["terms"]:
-            term, statistic = problem["terms"][part["column"]]
+    def check(problem: dict[str, Any], claim: dict[str, Any]) -> Shown:
+        columns = distinct([part["column"] for part in claim["terms"]])
+        require(set(columns) <= problem["terms"].keys(), "no such term")
+        found, cells = [], Cells()
+        for column, part in zip(columns, claim["terms"], strict=True):
+            term, statistic = problem["terms"][column]
             check_observed(problem, term)
-            details.add(rule.check(statistic, part))
-        return ", or ".join(sorted(details)) + ("" if recounted else ", if the given distribution is right")
+            found.append(shown := rule.check(statistic, part))
+            require(shown.settings == found[0].settings, "its terms differ in level or method")
+            cells |= {(column, field): cell for (_, field), cell in shown.cells.items()}
+        detail = ", or ".join(sorted({shown.detail for shown in found}))
+        if problem["claims"]["distribution"]["grade"] == "unchecked":
+            return Shown(detail + ", if the given distribution is right", "recomputed")
+        return Shown(detail, "proved", cells, found[0].settings)
 
-    return Rule({"terms": [{"column": natural} | rule.shape]}, "proved", check)
+    return Rule({"terms": [{"column": natural} | rule.shape]}, check)
+
+
+def numbers_of(columns: Iterable[int]) -> list[tuple[int, str]]:
+    return [(column, field) for column in columns for field in ("estimate", "lower", "upper", "p_value")]
 
 
 BRACKET = {"low": rational, "high": rational, "places": natural}
@@ -458,25 +522,391 @@ TEST = {
 }
 LIMITS = {"alpha": rational, "lower": real, "upper": real, "witness?": {"lower?": BRACKET, "upper?": BRACKET}}
 LATTICE_RULES = {
-    "estimate": Rule({"value": real, "witness?": BRACKET}, "proved", check_estimate),
-    "median_unbiased": Rule({"value": real, "witness": BRACKET}, "proved", check_median),
-    "interval": Rule({**TEST, **LIMITS}, "proved", check_interval),
-    "p_value": Rule({**TEST, "null": rational, "value": real}, "proved", check_p_value),
+    "estimate": Rule({"value": real, "witness?": BRACKET}, check_estimate),
+    "median_unbiased": Rule({"value": real, "witness": BRACKET}, check_median),
+    "interval": Rule({**TEST, **LIMITS}, check_interval),
+    "p_value": Rule({**TEST, "null": rational, "value": real}, check_p_value),
 }
 COUNTS = {"column": natural, "observed": rational, "step": rational, "steps": [integer], "counts": [integer]}
 DESIGN = {"terms": [text], "columns": [[rational]], "successes": [natural], "totals": [natural]}
-KINDS["odds_ratio"] = Kind({"tables": [[[natural]]]}, tables_statistic, LATTICE_RULES)
+KINDS["odds_ratio"] = Kind({"tables": [[[natural]]]}, tables_statistic, LATTICE_RULES, lambda _: numbers_of([0]))
 KINDS["exact"] = Kind(
     {**DESIGN, "offset?": [rational], "strata?": [natural]},
     exact_problem,
-    {"distribution": Rule({"terms": [{**COUNTS, "order": [natural], "split": natural}]}, "proved", check_distribution)}
+    {"distribution": Rule({"terms": [{**COUNTS, "order": [natural], "split": natural}]}, check_distribution)}
     | {name: for_each_term(rule) for name, rule in LATTICE_RULES.items()},
+    lambda problem: numbers_of(problem["terms"]),
 )
 
 
-# Regression: rank and existence, in integers.
+# 3. Ball arithmetic. Everything is an integer in units of 2^-bits, and each rounding is added to a radius.
+
+FIRST_BITS, MOST_BITS = 88, 6000
+NEGLIGIBLE = Fraction(1, 10**9)
+
+
+class ImpreciseError(Exception):
+    """The balls are too wide to decide. More bits may do."""
+
+
+def precisely(attempt: Callable[[int], T | None], otherwise: str, bits: int = FIRST_BITS) -> T:
+    """The first answer, as the bits are doubled."""
+    while bits <= MOST_BITS:
+        with suppress(ImpreciseError):
+            if (answer := attempt(bits)) is not None:
+                return answer
+        bits *= 2
+    raise FalseClaimError(otherwise)
+
+
+class Balls:
+    """A vector whose true entries each lie within `radius` of their `mids`. One of length 1 serves as a scalar."""
+
+    __slots__ = ("_size", "bits", "mids", "radius")
+
+    def __init__(self, mids: list[int], radius: int, bits: int) -> None:
+        self.mids, self.radius, self.bits = mids, radius, bits
+        self._size: int | None = None
+
+    @classmethod
+    def of(cls, values: Iterable[Exact], bits: int) -> "Balls":
+        return cls([(value.numerator << bits) // value.denominator for value in values], 1, bits)
+
+    @classmethod
+    def join(cls, parts: Sequence["Balls"]) -> "Balls":
+        return cls([mid for part in parts for mid in part.mids], max(part.radius for part in parts), parts[0].bits)
+
+    def _like(self, mids: list[int], radius: int) -> "Balls":
+        return Balls(mids, radius, self.bits)
+
+    def _operand(self, other: "Balls | Exact") -> "Balls":
+        return other if isinstance(other, Balls) else Balls.of([other], self.bits)
+
+    def _pairs(self, other: "Balls") -> tuple[Iterable[int], Iterable[int]]:
+        if len(self.mids) == len(other.mids):
+            return self.mids, other.mids
+        (scalar,) = self.mids if len(self.mids) == 1 else other.mids
+        return (repeat(scalar), other.mids) if len(self.mids) == 1 else (self.mids, repeat(scalar))
+
+    @property
+    def size(self) -> int:
+        """No true entry, and no mid, is larger in absolute value."""
+        if self._size is None:
+            self._size = self.radius + (max(max(self.mids), -min(self.mids)) if self.mids else 0)
+        return self._size
+
+    @property
+    def low(self) -> Fraction:
+        return Fraction(min(self.mids) - self.radius, 1 << self.bits)
+
+    @property
+    def high(self) -> Fraction:
+        return Fraction(max(self.mids) + self.radius, 1 << self.bits)
+
+    @property
+    def error(self) -> Fraction:
+        return Fraction(self.radius, 1 << self.bits)
+
+    @property
+    def centres(self) -> list[Fraction]:
+        return [Fraction(mid, 1 << self.bits) for mid in self.mids]
+
+    @property
+    def length(self) -> Fraction:
+        """An upper bound on the Euclidean norm."""
+        return Fraction(ceiling_root(sum((abs(mid) + self.radius) ** 2 for mid in self.mids)), 1 << self.bits)
+
+    def __getitem__(self, place: int | slice) -> "Balls":
+        return self._like(self.mids[place] if isinstance(place, slice) else [self.mids[place]], self.radius)
+
+    def take(self, places: Iterable[int]) -> "Balls":
+        return self._like([*map(self.mids.__getitem__, places)], self.radius)
+
+    def widened(self, error: Exact) -> "Balls":
+        return self._like(self.mids, self.radius + math.ceil(error * (1 << self.bits)))
+
+    def __neg__(self) -> "Balls":
+        return self._like([-mid for mid in self.mids], self.radius)
+
+    def __add__(self, other: "Balls | Exact") -> "Balls":
+        other = self._operand(other)
+        return self._like([*map(operator.add, *self._pairs(other))], self.radius + other.radius)
+
+    def __sub__(self, other: "Balls | Exact") -> "Balls":
+        other = self._operand(other)
+        return self._like([*map(operator.sub, *self._pairs(other))], self.radius + other.radius)
+
+    def __rsub__(self, other: Exact) -> "Balls":
+        return self._operand(other) - self
+
+    def __mul__(self, other: "Balls | Exact") -> "Balls":
+        other, bits = self._operand(other), self.bits
+        return self._like([exact >> bits for exact in map(mul, *self._pairs(other))], product_radius(self, other, 1))
+
+    def __truediv__(self, other: "Balls | Exact") -> "Balls":
+        if not isinstance(other, Balls):
+            return self * (1 / Fraction(other))
+        least, square = other._least(), 1 << 2 * self.bits
+        return self * self._like([square // mid for mid in other.mids], square * other.radius // least**2 + 2)
+
+    def _least(self) -> int:
+        """A positive lower bound on all entries."""
+        if (least := min(self.mids, default=self.radius + 1) - self.radius) <= 0:
+            raise ImpreciseError
+        return least
+
+    def dot(self, other: "Balls") -> "Balls":
+        return self.dots(other, [slice(None)])
+
+    def sum(self) -> "Balls":
+        return self._like([sum(self.mids)], self.radius * len(self.mids))
+
+    def sums(self, runs: Sequence[slice]) -> "Balls":
+        parts = [self.mids[run] for run in runs]
+        return self._like([*map(sum, parts)], self.radius * max(map(len, parts)))
+
+    def dots(self, other: "Balls", runs: Sequence[slice]) -> "Balls":
+        mids = [sum(map(mul, self.mids[run], other.mids[run])) >> self.bits for run in runs]
+        return self._like(mids, product_radius(self, other, len(self.mids)))
+
+    def at_least(self, floor: Exact) -> "Balls":
+        (least,) = self._operand(floor).mids
+        return self._like([max(mid, least) for mid in self.mids], self.radius + 1)
+
+    def sqrt(self) -> "Balls":
+        radius = (self.radius << self.bits) // math.isqrt(self._least() << self.bits) + 2
+        return self._like([math.isqrt(mid << self.bits) for mid in self.mids], radius)
+
+    def exp(self) -> "Balls":
+        """For mids that are at most 0: Taylor's series at x / 2^k, squared k times.
+
+        With |x| / 2^k < 2^-8, Horner's rule errs by under 5 fine units. Each squaring doubles that and adds 2.
+        """
+        if self.radius >> self.bits - 1:  # otherwise the slope is below 2 throughout each ball
+            raise ImpreciseError
+        lowest = -self.bits << self.bits  # from here down the result is below one unit
+        halvings = 8 + (min(self.size, -lowest) >> self.bits).bit_length()
+        fine = self.bits + halvings + 4
+        series = exponential_series(fine)
+        shrunk, values = [max(mid, lowest) << 4 for mid in self.mids], [0] * len(self.mids)
+        for term in reversed(series):
+            values = [term + (exact >> fine) for exact in map(mul, values, shrunk)]
+        for _ in range(halvings):
+            values = [value * value >> fine for value in values]
+        return self._like([value >> halvings + 4 for value in values], 2 * self.radius + 3)
+
+    def log(self) -> "Balls":
+        """Of 2^k u, with u between 1 and 2."""
+        self._least()
+        shifts = [mid.bit_length() - 1 for mid in self.mids]
+        scaled = [(mid << self.bits) >> shift for mid, shift in zip(self.mids, shifts, strict=True)]
+        radius = ((self.radius << self.bits) >> min(shifts, default=0)) + 2
+        logs = self._like([*scaled, 2 << self.bits], radius)._log_near_one()
+        return logs[:-1] + logs[-1] * Balls.of([shift - self.bits for shift in shifts], self.bits)
+
+    def _log_near_one(self) -> "Balls":
+        """For any guess g, log u = g + log(1 + r) with r = u exp(-g) - 1. A float's guess leaves a short series."""
+        one = 1 << self.bits
+        guess = self._like([int(math.log(mid / one) * 2**53) << self.bits - 53 for mid in self.mids], 0)
+        rest = self * (-guess).exp() - 1
+        if 2 * rest.size > one:
+            raise ImpreciseError
+        series, power = guess + rest, rest
+        for order in range(2, self.bits // 48 + 2):
+            power = -power * rest
+            series += power / order
+        return series.widened(Fraction((power * rest).size, one))
+
+
+Matrix = list[Balls]  # its rows; a design is kept as its columns
+
+
+def ceiling_root(value: int) -> int:
+    return math.isqrt(value - 1) + 1 if value else 0
+
+
+def root_above(value: Fraction) -> Fraction:
+    return Fraction(ceiling_root(value.numerator * value.denominator << 20), value.denominator << 10)
+
+
+@lru_cache(maxsize=64)
+def exponential_series(bits: int) -> list[int]:
+    """1/k!, until the terms left out add up to less than one unit for |x| < 2^-8."""
+    terms = [1 << bits]
+    while terms[-1] >> 8 * (len(terms) - 1):
+        terms.append(terms[-1] // len(terms))
+    return terms
+
+
+def product_radius(left: Balls, right: Balls, terms: int) -> int:
+    """Of a sum of so many products, rounded once."""
+    return (terms * (left.size * right.radius + right.size * left.radius) >> left.bits) + 2
+
+
+def products(left: Matrix, right: Matrix, symmetric: bool = False) -> Matrix:
+    """The inner product of each left vector with each right one."""
+    if not left or not right:
+        return [vector[:0] for vector in left]
+    bits, envelope = left[0].bits, widest(right)
+    rows = [
+        [sum(map(mul, one.mids, other.mids)) >> bits for other in (right[: j + 1] if symmetric else right)]
+        for j, one in enumerate(left)
+    ]
+    radii = [product_radius(one, envelope, len(one.mids)) for one in left]
+    if symmetric:
+        rows = [row + [later[j] for later in rows[j + 1 :]] for j, row in enumerate(rows)]
+        radii = [max(radii)] * len(rows)
+    return [Balls(row, radius, bits) for row, radius in zip(rows, radii, strict=True)]
+
+
+def widest(vectors: Matrix) -> Balls:
+    """A ball that is as large and as wide as any of these."""
+    return Balls([max(vector.size for vector in vectors)], max(vector.radius for vector in vectors), vectors[0].bits)
+
+
+def gram(columns: Matrix, weights: Balls) -> Matrix:
+    return products([column * weights for column in columns], columns, symmetric=True)
+
+
+def combine(coefficients: Matrix, columns: Matrix) -> Matrix:
+    """For each vector of coefficients, that combination of the columns. Coefficients left off the end are zero."""
+    bits, envelope, rows = columns[0].bits, widest(columns), [*zip(*(column.mids for column in columns), strict=True)]
+    return [
+        Balls([sum(map(mul, one.mids, row)) >> bits for row in rows], product_radius(one, envelope, len(columns)), bits)
+        for one in coefficients
+    ]
+
+
+def total(vectors: Iterable[Balls]) -> Balls:
+    return reduce(operator.add, vectors)
+
+
+def matrix_sum(matrices: Iterable[Matrix]) -> Matrix:
+    return [total(rows) for rows in zip(*matrices, strict=True)]
+
+
+def diagonal(value: Exact, size: int, bits: int) -> Matrix:
+    return [Balls.of([value * (j == k) for k in range(size)], bits) for j in range(size)]
+
+
+def congruent(factor: Matrix, matrix: Matrix) -> Matrix:
+    """A M A', for the rows of a lower triangular A."""
+    return products(combine(factor, matrix), factor, symmetric=True) if factor else []
+
+
+def guess_factor(matrix: Matrix) -> tuple[Matrix, bool]:
+    """A lower triangular A with A M A' near the identity, and whether no pivot had to be raised. It proves nothing."""
+    factor: Matrix = []
+    whole = True
+    for j, row in enumerate(matrix):
+        bits = row.bits
+        along = [sum(map(mul, earlier.mids, row.mids)) >> bits for earlier in factor]
+        pivot, floor = row.mids[j] - (sum(map(mul, along, along)) >> bits), 16 * len(matrix) * row.radius
+        whole &= pivot > floor
+        root = math.isqrt(max(abs(pivot), floor, 1) << bits)
+        entries = [-sum(along[k] * factor[k].mids[i] for k in range(i, j)) // root for i in range(j)]
+        factor.append(Balls([*entries, (1 << 2 * bits) // root or 1], 0, bits))
+    return factor, whole
+
+
+def exact_factor(matrix: Matrix, guess: Matrix) -> Matrix:
+    """Balls around the lower triangular A with A M A' = 1. That it exists proves M positive definite.
+
+    If the guess G leaves G M G' = 1 + F with |F| <= 1/4 in Frobenius' norm, then 1 + F = L L' with |1/L - 1| <= 2 |F|,
+    and A = G / L. A guess for the leading rows gives the factor of the leading block.
+    """
+    if not guess:
+        return []
+    size, bits = len(guess), guess[0].bits
+    residual = matrix_sum([congruent(guess, [row[:size] for row in matrix[:size]]), diagonal(-1, size, bits)])
+    if 4 * (defect := Balls.join(residual).length) > 1:
+        raise ImpreciseError
+    error = 2 * defect * Balls.join(guess).length
+    return [row.widened(error) for row in guess]
+
+
+def backwards(factor: Matrix, vector: Balls) -> Balls:
+    """A'v for a lower triangular A, without a bound on its error."""
+    mids = [
+        sum(row.mids[j] * v for row, v in zip(factor[j:], vector.mids[j:], strict=False)) for j in range(len(factor))
+    ]
+    return Balls([mid >> vector.bits for mid in mids], 0, vector.bits)
+
+
+def whitening(matrix: Matrix) -> Matrix:
+    return exact_factor(matrix, guess_factor(matrix)[0])
+
+
+def positive_definite(matrix: Matrix) -> bool:
+    """True only by proof."""
+    guess, whole = guess_factor(matrix)
+    if whole:
+        exact_factor(matrix, guess)
+    elif any(1000 * row.error > 1 for row in matrix):
+        raise ImpreciseError
+    return whole
+
+
+def half_log_det(factor: Matrix) -> Balls:
+    """Of the matrix that this whitens."""
+    return -Balls.join([row[-1] for row in factor]).log().sum()
+
+
+def variances(factor: Matrix) -> Matrix:
+    """The diagonal of the inverse of the matrix that this whitens."""
+    columns = [Balls.join([row[j] for row in factor[j:]]) for j in range(len(factor))]
+    return [column.dot(column) for column in columns]
+
+
+@lru_cache(maxsize=64)
+def pi(bits: int) -> Balls:
+    """2 (1 + 1/3 + 1 2 / (3 5) + ...). Each term is short by under 2 units, and the last is below one."""
+    terms = accumulate(range(1, bits + 3), lambda term, k: term * k // (2 * k + 1), initial=2 << bits)
+    return Balls([sum(terms)], 2 * bits + 8, bits)
+
+
+@lru_cache(maxsize=4096)
+def turn(share: Fraction, bits: int) -> tuple[Balls, Balls]:
+    """The cosine and sine of this share of a full turn. After 8 terms, the series' tail is below the last."""
+    angle = pi(bits) * (2 * (share - round(share)))
+    terms = [Balls.of([1], bits)]
+    while len(terms) < 8 or abs(terms[-1].mids[0]) > 1:
+        terms.append(terms[-1] * angle / len(terms))
+    signed, tail = [-term if k & 2 else term for k, term in enumerate(terms)], Fraction(terms[-1].size, 1 << bits)
+    return total(signed[::2]).widened(tail), total(signed[1::2]).widened(tail)
+
+
+def chi_squared_tail(statistic: Fraction) -> tuple[Fraction, Fraction]:
+    """Bounds on P(Z^2 > s) = 1 - sqrt(2 s / pi) exp(-s / 2) (1 + s / 3 + s^2 / (3 5) + ...)."""
+    if statistic > 1500:
+        return Fraction(0), Fraction(1, 10**325)
+    if statistic < Fraction(1, 10**30):
+        return 1 - Fraction(1, 10**15), Fraction(1)
+    bits, terms = 192 + 64 * math.ceil(statistic / 32), 0
+    s = Balls.of([statistic], bits)
+    term = series = Balls.of([1], bits)
+    while terms < statistic or term.mids[0] >> bits - 64 > series.mids[0] >> bits + math.ceil(statistic):
+        terms += 1
+        series += (term := term * s / (2 * terms + 1))
+    # The later terms fall by more than half each, so together they are below the last.
+    tail = 1 - (s * 2 / pi(bits)).sqrt() * (-s / 2).exp() * series.widened(term.high)
+    return tail.low, tail.high
+
+
+@lru_cache(maxsize=16)
+def critical_values(alpha: float) -> tuple[Fraction, Fraction]:
+    """Bounds on the z with P(|Z| > z) = alpha."""
+    require(1e-300 < alpha < 1 - 1e-9, "alpha is out of range")
+    z = Fraction(-NormalDist().inv_cdf(alpha / 2))
+    low, high = z - (1 + z) / 10**13, z + (1 + z) / 10**13
+    require(chi_squared_tail(high**2)[1] < alpha < chi_squared_tail(low**2)[0], "its critical value is not enclosed")
+    return low, high
+
+
+# 4. Rank and existence, in integers.
 
 PRIME = 2**61 - 1  # a rank modulo a prime is never above the true one
+NOISE = Fraction(1, 10**12)  # of the size of its terms, a relation may be off and still count as rounding
 
 
 def independent(rows: Iterable[Sequence[int]], most: int, work: Work) -> list[int]:
@@ -512,13 +942,14 @@ class Regression:
 
     def __init__(self, fields: dict[str, Any], work: Work) -> None:
         self.work, self.claims, self.width = work, fields["claims"], len(fields["terms"])
-        self.y, self.m, self.strata = fields["successes"], fields["totals"], fields["strata"]
+        self.y, self.m, self.strata, self.names = (fields[name] for name in ("successes", "totals", "strata", "terms"))
         self.offset = fields["offset"] or [Fraction()] * len(self.y)
         parts = [*fields["columns"], self.m, self.offset, self.y if self.strata is None else self.strata]
         expect(len(fields["columns"]) == self.width > 0, "there must be one column for each term")
         expect(self.y and all(len(part) == len(self.y) for part in parts), "its lists must have one entry for each row")
         expect(all(0 <= y <= m > 0 for y, m in zip(self.y, self.m, strict=True)), "successes must lie within totals")
         expect({"rank", "existence"} <= self.claims.keys(), "the claims rank and existence are needed")
+        work.left += 10 * (self.width + 10) * self.width * len(self.y)  # a large problem may take longer
         columns, self.scale = zip(*(cleared(column, work) for column in fields["columns"]), strict=True)
         self.x, self.bits = list(zip(*columns, strict=True)), max(max(map(abs, c)) for c in columns).bit_length()
         self.success, self.failure = [y > 0 for y in self.y], [y < m for y, m in zip(self.y, self.m, strict=True)]
@@ -590,22 +1021,57 @@ class Regression:
             self.require_null(null, self.groups, "a relation between columns fails")
         rank = len(independent(self.differences(self.groups), len(self.kept), self.work))
         require(rank == len(self.kept) == self.claims["rank"]["rank"], "the rank is not as claimed")
+        for column in self.claims["rank"]["excluded"]:
+            explained = precisely(partial(self.is_noise, column), f"column {column} is excluded without a reason")
+            require(explained, f"column {column} is excluded, but it is no combination of the others")
         return rank
+
+    def is_noise(self, column: int, bits: int) -> bool | None:
+        """Whether least squares on the kept columns leaves only rounding. No row may outweigh the others."""
+        used, rows = [*self.kept, column], [(row, group[0]) for group in self.groups for row in group]
+        typical = {j: median_low([abs(self.x[row][j]) for row, _ in rows if self.x[row][j]] or [1]) for j in used}
+        far = [
+            max(1, *(abs(self.x[i][j]) // typical[j] for j in used for i in pair[: 1 + bool(self.strata)]))
+            for pair in rows
+        ]
+
+        def balanced(j: int, value: Callable[[int, int], int]) -> Balls:
+            pairs = zip(rows, far, strict=True)
+            values = (value(self.x[row][j], self.x[first][j] * bool(self.strata)) for row, first in rows)
+            return Balls([(v << bits) // (typical[j] * by) for v, (_, by) in zip(values, pairs, strict=True)], 1, bits)
+
+        *others, own = columns = [balanced(j, operator.sub) for j in used]
+        stored = [balanced(j, lambda a, b: abs(a) + abs(b)) for j in used]
+        factor = guess_factor(matrix := products(others, others, symmetric=True))[0]
+        exact_factor(matrix, factor)
+        fit = backwards(factor, products(products([own], others), factor)[0]).mids if others else []
+        (residual,) = combine([Balls([*fit, -1 << bits], 0, bits)], columns)
+        (terms,) = combine([Balls([*map(abs, fit), 1 << bits], 0, bits)], stored)
+        allowed = min(terms.dot(terms).low * NOISE**2, stored[-1].dot(stored[-1]).low / 100)
+        return True if residual.length**2 <= allowed else False if bits > MOST_BITS // 4 else None
 
     @cached_property
     def rest(self) -> list[list[int]]:
         """The rows that no direction separates, by stratum."""
         claim = self.claims["existence"]
-        separated, span, weights = (
-            self.separated_by(claim["witness"]["direction"]),
-            *map(claim["witness"].get, ("span", "weights")),
-        )
-        require(sorted(separated) == claim["separated"], "the direction separates other rows")
-        rest = [left for group in self.groups if (left := [row for row in group if row not in separated])]
+        separated, rest = self.tied(claim["witness"])
+        require(separated == claim["separated"], "the direction separates other rows")
         status = "overlap" if not separated else "quasi-complete" if rest else "complete"
         require(claim["status"] == status, f"the witness shows {status}")
-        rows, total = self.combine(weights)
-        require(all(pair["weight"] > 0 for pair in weights) and not any(total), "the weighted rows do not cancel")
+        return rest
+
+    def holding(self, column: int) -> "Regression":
+        """The problem in which one coefficient cannot move."""
+        smaller = copy(self)
+        smaller.kept, smaller.rank = [j for j in self.kept if j != column], self.rank - 1
+        return smaller
+
+    def tied(self, witness: dict[str, Any]) -> tuple[list[int], list[list[int]]]:
+        """The rows that a witness separates, and by stratum the others, which it shows that nothing can."""
+        separated, span, weights = self.separated_by(witness["direction"]), witness["span"], witness["weights"]
+        rest = [left for group in self.groups if (left := [row for row in group if row not in separated])]
+        rows, sums = self.combine(weights)
+        require(all(pair["weight"] > 0 for pair in weights) and not any(sums), "the weighted rows do not cancel")
         for vector in span:
             self.require_null(vector, rest, "a vector of the span moves a row that is not separated")
             require(not any(vector[j] for j in range(self.width) if j not in self.kept), "it uses a dropped column")
@@ -613,7 +1079,7 @@ class Regression:
             len(independent(part, self.rank, self.work)) for part in (rows, [cleared(v, self.work)[0] for v in span])
         ]
         require(ranks == [self.rank - len(span), len(span)], "the weighted rows do not span those not separated")
-        return rest
+        return sorted(separated), rest
 
     @cached_property
     def limits(self) -> list[str]:
@@ -635,191 +1101,840 @@ class Regression:
         return ["finite" if j in self.kept and j not in moving else limit for j, limit in enumerate(limits)]
 
 
-def check_rank(problem: Regression, claim: dict[str, Any]) -> str:
-    excluded = f", leaving out columns {claim['excluded']} unexamined" if claim["excluded"] else ""
-    return f"rank {problem.rank} of {problem.width} columns{excluded}"
+def check_rank(problem: Regression, claim: dict[str, Any]) -> Shown:
+    excluded = f"; columns {claim['excluded']} are combinations of the others to 12 digits, and are left out"
+    return Shown(f"rank {problem.rank} of {problem.width} columns{excluded * bool(claim['excluded'])}")
 
 
-def check_existence(problem: Regression, claim: dict[str, Any]) -> str:
-    rest = sum(map(len, problem.rest))
-    if not claim["separated"]:
-        return "overlap: the maximum likelihood estimate exists"
-    return f"{claim['status']} separation of {len(claim['separated'])} rows, and of none of the other {rest}"
+def check_existence(problem: Regression, claim: dict[str, Any]) -> Shown:
+    rest, excluded = sum(map(len, problem.rest)), problem.claims["rank"]["excluded"]
+    if claim["separated"]:
+        found = f"{claim['status']} separation of {len(claim['separated'])} rows, and of none of the other {rest}"
+    else:
+        found = "overlap" if excluded else "overlap: the maximum likelihood estimate exists"
+    return Shown(f"without columns {excluded}, {found}; NOTHING is claimed of the full design" if excluded else found)
 
 
-def check_cone_limits(problem: Regression, claim: dict[str, Any]) -> str:
+def check_cone_limits(problem: Regression, claim: dict[str, Any]) -> Shown:
     require(claim["limits"] == problem.limits, "the witnesses show other limits")
-    return ", ".join(f"{problem.limits.count(limit)} {limit}" for limit in dict.fromkeys(problem.limits))
+    named = {
+        limit: [name for name, own in zip(problem.names, problem.limits, strict=True) if own == limit]
+        for limit in problem.limits
+    }
+    parts = (
+        f"{len(names)} {limit}" + f" ({ascii(names)[1:-1]:.200})" * (limit != "finite")
+        for limit, names in named.items()
+    )
+    return Shown("without a penalty, " + ", ".join(parts))
 
 
-# Regression: residuals, to 80 digits.
-
-FINE = Context(prec=80, Emax=MAX_EMAX, Emin=MIN_EMIN)
-Decimals = list[Decimal]
-Row = tuple[Decimals, Decimal, Decimal, Decimal]  # covariates, successes, total, linear predictor
+# 5. Likelihoods. Each is a sum over independent units (a trial, or a stratum) with a statistic T, whose log likelihood
+# has the derivatives of T's cumulants. Columns are scaled to lie within [-1, 1]. Given a factor A that whitens the
+# whole information, z = A x are the coordinates in which it is the identity.
 
 
-def evaluation_work(strata: Iterable[tuple[int, int]], width: int, penalized: bool) -> float:
-    """The cost of one evaluation, from the members and successes of each stratum, or (rows, 0) without strata."""
-    work = 4.0 * width**3
-    for members, chosen in strata:
-        recursion = (2 + min(chosen, members - chosen)) * (width + 2) ** 2 * (2 + 2 * width * penalized)
-        work += members * (300 + (recursion if chosen else 2 * width**2))
-    return work
+class Row(NamedTuple):
+    x: tuple[int, ...]
+    offset: Fraction
+    successes: Fraction
+    total: Fraction
 
 
-def decimals(values: Iterable[Fraction]) -> Decimals:
-    return [Decimal(value.numerator) / value.denominator for value in values]
+Unit = tuple[Row, ...]
 
 
-def inner(left: Iterable[Decimal], right: Iterable[Decimal]) -> Decimal:
-    return sum(map(mul, left, right), Decimal())
+class Data:
+    """Units of one family, with how often each occurs, as balls."""
+
+    def __init__(self, units: Counter[Unit], peaks: Sequence[int], bits: int, blur: tuple[Exact, Exact]) -> None:
+        """`blur` says how far the true offsets, and the true counts, may be from those given."""
+        self.units, self.repeats = list(units), Balls.of(units.values(), bits)
+        x, offsets, successes, totals = zip(*chain(*units), strict=True)
+        pairs = zip(zip(*x, strict=True), peaks, strict=True)
+        self.columns = [Balls([(entry << bits) // peak for entry in column], 1, bits) for column, peak in pairs]
+        self.offsets = Balls.of(offsets, bits).widened(blur[0])
+        self.successes, self.totals = (Balls.of(counts, bits).widened(blur[1]) for counts in (successes, totals))
+        self.runs = [slice(*ends) for ends in pairwise(accumulate(map(len, units), initial=0))]
+        self.owners = [place for place, unit in enumerate(units) for _ in unit]
 
 
-def form(matrix: list[Decimals], vector: Decimals) -> Decimal:
-    return inner(vector, [inner(row, vector) for row in matrix])
+class Likelihood(ABC):
+    """The share of some units at one point. Derivatives are in the columns `order`."""
+
+    loglik: Balls
+    span = 1  # no two values of a unit's T differ by more in any column
+    z: Matrix
+
+    def __init__(self, data: Data, point: Balls, order: Sequence[int]) -> None:
+        self.data, self.point, self.order, self.bits = data, point, order, point.bits
+        self.x, self.eta = [data.columns[j] for j in order], combine([point], data.columns)[0] + data.offsets
+
+    @abstractmethod
+    def score(self) -> Balls: ...
+
+    @abstractmethod
+    def information(self) -> Matrix: ...
+
+    @abstractmethod
+    def whiten(self, factor: Matrix) -> Fraction:
+        """Prepare the methods below, which work in z. Gives a bound R on the distance between two values of any T."""
+
+    @abstractmethod
+    def pull(self) -> Balls:
+        """The gradient of tr I / 2."""
+
+    @abstractmethod
+    def bend(self) -> Matrix:
+        """The Hessian of tr I, plus twice the `relief` of every axis."""
+
+    @abstractmethod
+    def change(self, axis: int) -> Matrix:
+        """The derivative of I along an axis."""
+
+    def relief(self, axis: int) -> list[Matrix]:
+        """Positive semidefinite matrices that `bend` has not yet taken off."""
+        return []
+
+    def swaps(self) -> Iterable[int]:
+        """For each unit, by how many differences of two of its rows any two values of T can differ."""
+        return repeat(1)
+
+    def narrower(self, square: Fraction) -> bool:
+        """Whether R^2 is at most this, by the pairs of rows of each unit."""
+        rows, slack = [*zip(*(z.mids for z in self.z), strict=True)], 2 * len(self.z) * widest(self.z).radius
+        for run, swaps in zip(self.data.runs, self.swaps(), strict=False):
+            allowed = math.isqrt(math.floor(square * 4**self.bits)) // swaps - slack
+            unit = sorted(((ceiling_root(sum(map(mul, row, row))), row) for row in rows[run]), reverse=True)
+            for place, (length, row) in enumerate(unit):
+                for _, other in takewhile(lambda pair: length + pair[0] > allowed, unit[place + 1 :]):  # noqa: B023
+                    if ceiling_root(sum((a - b) ** 2 for a, b in zip(row, other, strict=True))) > allowed:
+                        return False
+        return True
 
 
-def gram(vectors: list[Decimals], weights: Decimals) -> list[Decimals]:
-    columns = list(zip(*vectors, strict=True))
-    lower = [
-        [inner(w, other) for other in columns[: j + 1]]
-        for j, c in enumerate(columns)
-        for w in [[*map(mul, c, weights)]]
-    ]
-    return [[lower[max(j, k)][min(j, k)] for k in range(len(lower))] for j in range(len(lower))]
+class Logistic:
+    """Rows at their log odds. Each is turned so that its smaller probability, the `tail`, is what is computed."""
+
+    def __init__(self, eta: Balls, data: Data) -> None:
+        self.eta, self.data = eta, data
+        self.sign = Balls([(1 if mid > 0 else -1) << eta.bits for mid in eta.mids], 0, eta.bits)
+        self.distance = Balls([*map(abs, eta.mids)], eta.radius, eta.bits)
+        self.odds = (-self.distance).exp()
+
+    @cached_property
+    def tail(self) -> Balls:
+        return self.odds / (self.odds + 1)
+
+    @cached_property
+    def p(self) -> Balls:
+        return (self.sign + 1) / 2 - self.sign * self.tail
+
+    def logliks(self) -> Balls:
+        surprise = self.data.successes - self.data.totals * ((self.sign + 1) / 2)
+        return surprise * self.eta - self.data.totals * (self.odds + 1).log()
 
 
-def invert(matrix: list[Decimals]) -> tuple[list[Decimals], Decimal]:
-    """The inverse and log determinant of a matrix that must be positive definite."""
-    size, determinant = len(matrix), Decimal(1)
-    rows = [[*row, *(Decimal(j == k) for k in range(size))] for j, row in enumerate(matrix)]
-    for j in range(size):
-        require(rows[j][j] > abs(matrix[j][j]).scaleb(-65), "a matrix that must be positive definite is not")
-        determinant, pivot = determinant * rows[j][j], [entry / rows[j][j] for entry in rows[j]]
-        rows = [
-            pivot if k == j else [a - row[j] * b for a, b in zip(row, pivot, strict=True)] for k, row in enumerate(rows)
-        ]
-    return [row[size:] for row in rows], determinant.ln()
+class Trials(Likelihood):
+    """Independent rows. T is x for a success and 0 for a failure."""
+
+    def __init__(self, data: Data, point: Balls, order: Sequence[int]) -> None:
+        super().__init__(data, point, order)
+        self.link = Logistic(self.eta, data)
+        self.loglik = self.link.logliks().sum()
+
+    @cached_property
+    def w(self) -> Balls:
+        return self.link.tail * (1 - self.link.tail)
+
+    @cached_property
+    def weights(self) -> Balls:
+        return self.data.totals * self.w
+
+    @cached_property
+    def skew(self) -> Balls:
+        return self.weights * (1 - self.link.p * 2)
+
+    def score(self) -> Balls:
+        return products([self.data.successes - self.data.totals * self.link.p], self.x)[0]
+
+    def information(self) -> Matrix:
+        return gram(self.x, self.weights)
+
+    def whiten(self, factor: Matrix) -> Fraction:
+        self.z = combine(factor, self.x)
+        self.v = total(z * z for z in self.z)
+        return root_above(self.v.high)
+
+    def pull(self) -> Balls:
+        return products([self.skew * self.v], self.z)[0] / 2
+
+    def bend(self) -> Matrix:
+        return gram(self.z, self.weights * self.v * (1 - self.w * 6))
+
+    def change(self, axis: int) -> Matrix:
+        return gram(self.z, self.skew * self.z[axis])
+
+    def narrower(self, square: Fraction) -> bool:
+        return self.v.high <= square
+
+    def supported(self, s: Fraction, support: Fraction, margin: Fraction, pull: Fraction, headroom: Fraction) -> bool:
+        """Whether the rows whose tangent bound is concave outweigh the others by `margin`: "A tighter bound"."""
+
+        def excess(v: Balls, p: Balls) -> Balls:
+            return v / 2 * (1 - p) * (1 - p * 2) - 1
+
+        here = excess(self.v, self.link.tail)
+        firmness = (-here).at_least(0) * s / self.v.at_least(s * s).sqrt()
+        firm = matrix_sum([gram(self.z, self.weights * firmness), diagonal(-support, len(self.z), self.bits)])
+        if support <= margin or not positive_definite(firm):
+            return False
+        support -= margin
+        rows = [row for row, mid in enumerate(here.mids) if mid + here.radius > 0]
+        v = self.v.take(rows).at_least(2)
+        p = (1 - ((v + 4) / (v * 3)).sqrt()) / 2  # where p times its excess is largest
+        if (slope := support / s - pull) > 0:  # then no rival lies beyond a radius, and a far row stays far
+            odds = (
+                -(self.link.distance.take(rows) - v.sqrt() * ((headroom + support / s**2) / slope)).at_least(0)
+            ).exp()
+            p -= (p - odds / (odds + 1)).at_least(0)
+        threat = (self.data.totals.take(rows) * v).dot((p * excess(v, p)).at_least(0))
+        if threat.low <= support < threat.high:
+            raise ImpreciseError
+        return threat.high <= support
 
 
-def subset_moments(rows: list[Row]) -> tuple[Decimal, Decimals, list[Decimals]]:
-    """One stratum's log likelihood, score and information, by the recursion on members read and members chosen."""
-    require(all(y % 1 == 0 and m % 1 == 0 for _, y, m, _ in rows), "counts in strata must be whole")
-    if 2 * sum(row[1] for row in rows) > sum(row[2] for row in rows):  # choosing the failures is the same, and shorter
-        rows = [([-entry for entry in x], m - y, m, -eta) for x, y, m, eta in rows]
-    size, chosen, top = len(rows[0][0]), int(sum(row[1] for row in rows)), max(row[3] for row in rows)
-    pairs = [(j, k) for j in range(size) for k in range(j + 1)]
-    # Sums of weight, weight * T and weight * TT' over the subsets of each size.
-    states = [(Decimal(count == 0), [Decimal()] * size, [Decimal()] * len(pairs)) for count in range(chosen + 1)]
-    for x, _, m, eta in rows:
-        odds = (eta - top).exp()
-        for count in list(range(chosen, 0, -1)) * int(m):
-            (z0, t0, s0), (z, t, s) = states[count - 1], states[count]
-            t1 = [a + b * z0 for a, b in zip(t0, x, strict=True)]
-            s = [
-                old + odds * (new + x[j] * t0[k] + x[k] * t1[j]) for old, new, (j, k) in zip(s, s0, pairs, strict=True)
+class Subsets(Likelihood):
+    """Strata with few possible outcomes. A row is an outcome: its T less the observed one, and its number of ways."""
+
+    span = 2
+
+    def __init__(self, data: Data, point: Balls, order: Sequence[int]) -> None:
+        super().__init__(data, point, order)
+        top = Balls([max(self.eta.mids[run]) for run in data.runs], 0, self.bits)
+        odds = data.totals * (self.eta - top.take(data.owners)).exp()
+        sums = odds.sums(data.runs)
+        self.loglik, self.p = -data.repeats.dot(top + sums.log()), odds / sums.take(data.owners)
+        self.weights = self.p * data.repeats.take(data.owners)
+
+    @cached_property
+    def centred(self) -> Matrix:
+        return [x - self.means(x).take(self.data.owners) for x in self.x]
+
+    def means(self, values: Balls) -> Balls:
+        return (self.p * values).sums(self.data.runs)
+
+    def score(self) -> Balls:
+        return -products([self.weights], self.x)[0]
+
+    def information(self) -> Matrix:
+        return gram(self.centred, self.weights)
+
+    def whiten(self, factor: Matrix) -> Fraction:
+        self.z = combine(factor, self.centred)
+        self.v = total(z * z for z in self.z)
+        return 2 * root_above(self.v.high)
+
+    def pull(self) -> Balls:
+        return products([self.weights * self.v], self.z)[0] / 2
+
+    def bend(self) -> Matrix:
+        return gram(self.z, self.weights * (self.v - self.means(self.v).take(self.data.owners)))
+
+    def change(self, axis: int) -> Matrix:
+        return gram(self.z, self.weights * self.z[axis])
+
+    def relief(self, axis: int) -> list[Matrix]:
+        return [gram([self.means(z * self.z[axis]) for z in self.z], self.data.repeats)]
+
+
+Complex = tuple[Balls, Balls]
+
+
+def times(one: Complex, other: Complex) -> Complex:
+    return one[0] * other[0] - one[1] * other[1], one[0] * other[1] + one[1] * other[0]
+
+
+def powers_multiplied(factors: Complex, units: Sequence[Unit]) -> Complex:
+    """For each unit, the product of its rows' factors, each to the power of its total. All have modulus at most 1.
+
+    So a product of n factors has at most twice the sum of their errors and roundings, if that is below 1.
+    """
+    bits, each, parts = factors[0].bits, zip(factors[0].mids, factors[1].mids, strict=True), []
+    for unit in units:
+        re, im = 1 << bits, 0
+        for row, (a, b) in zip(unit, each, strict=False):
+            power = row.total.numerator
+            while power:
+                if power & 1:
+                    re, im = re * a - im * b >> bits, re * b + im * a >> bits
+                if power := power >> 1:
+                    a, b = a * a - b * b >> bits, 2 * a * b >> bits
+        parts.append((re, im))
+    members = max(sum(row.total.numerator for row in unit) for unit in units)
+    if (radius := 2 * members * (factors[0].radius + factors[1].radius + 4)) >> bits:
+        raise ImpreciseError
+    return Balls([re for re, _ in parts], radius, bits), Balls([im for _, im in parts], radius, bits)
+
+
+class LargeStrata(Likelihood):
+    """Independent rows given their number of successes S, by Fourier's sum over the N-th roots of unity.
+
+    That sum picks out the outcomes with S = M modulo N. Each stratum's log odds are first shifted so that the mean of
+    S is within 1 of M. Then Bernstein's inequality bounds the other outcomes, and the node at an angle t has a modulus
+    below exp(-Var S (1 - cos t)), or with 1/2 off that variance if two members are left out, as for second moments.
+    """
+
+    def __init__(self, data: Data, point: Balls, order: Sequence[int]) -> None:
+        super().__init__(data, point, order)
+        self.chosen = [sum(row.successes.numerator for row in unit) for unit in data.units]
+        self.members = [sum(row.total.numerator for row in unit) for unit in data.units]
+        self.span = 2 * max(self.swaps())
+        shifts = Balls([*map(self.balance, data.runs, data.units, self.chosen)], 0, self.bits)
+        link = Logistic(self.eta + shifts.take(data.owners), data)
+        self.p = link.p
+        if ((data.totals * self.p - data.successes).sums(data.runs)).size >> self.bits:
+            raise ImpreciseError
+        self.nodes = list(self.find_nodes())
+        self.chance = total(weight[0] for _, weight in self.nodes).widened(Fraction(1, 1 << self.bits))
+        self.loglik = data.repeats.dot(link.logliks().sums(data.runs) - self.chance.log())
+
+    def swaps(self) -> list[int]:
+        return [min(chosen, members - chosen) for chosen, members in zip(self.chosen, self.members, strict=True)]
+
+    def balance(self, run: slice, unit: Unit, chosen: int) -> int:
+        """A shift that gives S about its observed mean. It nearly cancels the log odds of the last one chosen."""
+        rows, one = sorted(zip(self.eta.mids[run], (row.total.numerator for row in unit), strict=True)), 1 << self.bits
+        after = accumulate(count for _, count in reversed(rows))
+        pivot = next(eta for (eta, _), count in zip(reversed(rows), after, strict=True) if count >= chosen)
+        near = [(max(-200 * one, min(eta - pivot, 200 * one)) / one, count) for eta, count in rows]
+        low, high = -64.0, 64.0
+        for _ in range(12 + sum(count for _, count in rows).bit_length()):
+            middle = (low + high) / 2
+            mean = math.fsum(count / (1 + math.exp(-eta - middle)) for eta, count in near)
+            low, high = (middle, high) if mean < chosen else (low, middle)
+        return (round(low * 2**60) << self.bits - 60) - pivot
+
+    def find_nodes(self) -> Iterator[tuple[Complex, Complex]]:
+        """Each root of unity that matters, and its weight. What is left out is below one unit, in any moment of T."""
+        spread = (self.data.totals * self.p * (1 - self.p)).sums(self.data.runs)
+        exponent = math.ceil(Fraction(7, 10) * (self.bits + 2 * max(self.members).bit_length() + 5))
+        deviation = ceiling_root(math.ceil(2 * exponent * spread.high)) + 2 * exponent // 3 + 2
+        count = min(deviation, max(self.members) + 1) | 1  # odd, so that no factor vanishes
+        for k in range(count // 2 + 1):
+            cos, sin = root = turn(Fraction(k, count), self.bits)
+            if (spread.low - Fraction(1, 2)) * (1 - cos.high) > exponent:
+                return
+            backs = zip(*(turn(Fraction(-k * chosen % count, count), self.bits) for chosen in self.chosen), strict=True)
+            back, share = [*map(Balls.join, backs)], Fraction(2 if k else 1, count)  # with its conjugate
+            factors = self.p * (cos - 1) + 1, self.p * sin
+            yield root, times(powers_multiplied(factors, self.data.units), (back[0] * share, back[1] * share))
+
+    @cached_property
+    def moments(self) -> tuple[Matrix, Matrix]:
+        """The mean of T less the observed one in each stratum, and the information.
+
+        At a node the rows are independent, with complex probabilities q. The moments are the weighted means of theirs.
+        """
+        data, unit = self.data, Fraction(1, 1 << self.bits) / self.chance.low
+        weights = [(raw[0] / self.chance, raw[1] / self.chance) for _, raw in self.nodes]
+        variance, gaps = [], []
+        for ((cos, sin), _), weight in zip(self.nodes, weights, strict=True):
+            ahead = self.p * cos, self.p * sin
+            below = ahead[0] + 1 - self.p, -ahead[1]
+            square = below[0] * below[0] + below[1] * below[1]
+            q = times(ahead, (below[0] / square, below[1] / square))
+            spread = times(q, (1 - q[0], -q[1]))
+            variance.append(spread[0] * weight[0].take(data.owners) - spread[1] * weight[1].take(data.owners))
+            for surplus in (data.totals * q[0] - data.successes, data.totals * q[1]):
+                gaps.append([surplus.dots(x, data.runs) for x in self.x])
+        # From here on, a vector has an entry for each node and stratum.
+        weight, strata = (Balls.join([w[0] for w in weights]), Balls.join([w[1] for w in weights])), len(data.runs)
+        real, imaginary = ([*map(Balls.join, zip(*gaps[part::2], strict=True))] for part in (0, 1))
+        weighted = [times(weight, gap) for gap in zip(real, imaginary, strict=True)]
+        mean = [gap[0].sums([slice(s, None, strata) for s in range(strata)]).widened(unit) for gap in weighted]
+        repeats = Balls.join([data.repeats] * len(weights))
+        information = matrix_sum(
+            [
+                gram(self.x, total(variance) * data.totals * data.repeats.take(data.owners)),
+                products(
+                    [Balls.join([gap[0] * repeats, -gap[1] * repeats]) for gap in weighted],
+                    [*map(Balls.join, zip(real, imaginary, strict=True))],
+                    symmetric=True,
+                ),
+                gram(mean, -data.repeats),
             ]
-            states[count] = z + odds * z0, [old + odds * new for old, new in zip(t, t1, strict=True)], s
-    z, t, s = states[chosen]
-    second = dict(zip(pairs, s, strict=True))
-    score = [sum(row[0][j] * row[1] for row in rows) - t[j] / z for j in range(size)]
-    information = [[(second[max(j, k), min(j, k)] - t[j] * t[k] / z) / z for k in range(size)] for j in range(size)]
-    return sum(y * (eta - top) for _, y, _, eta in rows) - z.ln(), score, information
+        )
+        return mean, [row.widened(unit * data.repeats.sum().high) for row in information]
+
+    def score(self) -> Balls:
+        return -products([self.data.repeats], self.moments[0])[0]
+
+    def information(self) -> Matrix:
+        return self.moments[1]
+
+    def whiten(self, factor: Matrix) -> Fraction:
+        """Derivatives by central differences. Within a step h, the third derivative of I is at most 12 R^3."""
+        self.z, size = combine(factor, self.x), len(factor)
+        reach = self.span * root_above(total(z * z for z in self.z).high)
+        h = Fraction(1, 1 << self.bits // 5 + math.ceil(reach).bit_length())
+        here, self.firsts, self.seconds = congruent(factor, self.information()), [], []
+        for row in factor:
+            places = dict(zip(self.order, (row * h).mids, strict=False))
+            step = Balls([places.get(j, 0) for j in range(len(self.point.mids))], (row * h).radius, self.bits)
+            up, down = (
+                congruent(factor, LargeStrata(self.data, point, self.order).information())
+                for point in (self.point + step, self.point - step)
+            )
+            self.firsts.append([((up[j] - down[j]) / (2 * h)).widened(2 * reach**3 * h**2) for j in range(size)])
+            self.seconds.append(
+                [((up[j] + down[j] - here[j] * 2) / h**2).widened(4 * reach**3 * h) for j in range(size)]
+            )
+        return reach
+
+    def pull(self) -> Balls:
+        return total(first[axis] for axis, first in enumerate(self.firsts)) / 2  # cumulants are symmetric
+
+    def bend(self) -> Matrix:
+        return matrix_sum(self.seconds)
+
+    def change(self, axis: int) -> Matrix:
+        return self.firsts[axis]
+
+
+def arrange(strata: Iterable[Unit], penalized: bool) -> dict[tuple[type[Likelihood], int, int], Counter[Unit]]:
+    """Strata by their family. Large ones go together if they need about the same nodes."""
+    families: dict[tuple[type[Likelihood], int, int], Counter[Unit]] = defaultdict(Counter)
+    for place, (rows, repeats) in enumerate(Counter(strata).items()):
+        require(all(row.successes % 1 == row.total % 1 == 0 for row in rows), "counts in strata must be whole")
+        rows = tuple(row._replace(x=(*map(operator.sub, row.x, rows[0].x),)) for row in rows)
+        if 2 * sum(row.successes for row in rows) > sum(row.total for row in rows):  # the failures are fewer to choose
+            rows = tuple(Row((*map(operator.neg, x),), -offset, m - y, m) for x, offset, y, m in rows)
+        chosen = int(sum(row.successes for row in rows))
+        affordable = len(rows) * (6 * len(rows[0].x) + 6 if penalized else 4)  # differences take 2d + 1 evaluations
+        few = chosen <= 8 and math.comb(len(rows) + chosen - 1, chosen) <= 4 * affordable
+        if few and len(outcomes := tuple(subsets(rows, chosen))) <= affordable:
+            families[Subsets, 0, 0][outcomes] += repeats
+        else:
+            families[LargeStrata, (chosen // 8).bit_length(), place * (chosen >= 256)][rows] += repeats
+    return families
+
+
+def subsets(rows: Unit, chosen: int) -> Iterator[Row]:
+    values: list[tuple[Exact, ...]] = [(*row.x, row.offset) for row in rows]
+    observed = [
+        [int(row.successes) * entry for entry in value]
+        for row, value in zip(rows, values, strict=True)
+        if row.successes
+    ]
+    base = [-sum(column) for column in zip(*observed, strict=True)]
+    for subset in combinations_with_replacement(range(len(rows)), chosen):
+        if ways := math.prod(math.comb(int(rows[row].total), count) for row, count in Counter(subset).items()):
+            *x, offset = map(sum, zip(base, *(values[row] for row in subset), strict=True))
+            yield Row(tuple(map(int, x)), Fraction(offset), Fraction(0), Fraction(ways))
+
+
+# 6. Maxima. Lengths r are in the metric of the information at a point c, where the gradient has length lambda. Each
+# proof finds a margin mu <= 1 and a scale s with f(c + step) <= f(c) + gradient'step - mu r^2 / (3 + s r), everywhere
+# or within a ball. If lambda s <= mu / 4, nothing there beyond r = 4 lambda / mu reaches f(c), and nothing is more than
+# lambda r higher. docs/methods.md derives each proof.
+
+STEPS = 6  # of Newton's, before the bits are doubled
+FARTHEST = Fraction(1, 100)  # by which a witness may lie below the maximum that it points to
+
+Point = list[Fraction]
+Tie = tuple[list[int], Fraction, Fraction, Fraction]  # a success less a failure: its x, offset, weight and least count
+
+
+class Objective:
+    """A log likelihood, penalized or not, in the columns `free`. A point's other coefficients stay as they are."""
+
+    def __init__(
+        self,
+        groups: list[Unit],
+        scales: Sequence[int],
+        free: list[int],
+        stratified: bool = False,
+        penalized: bool = False,
+        ties: Sequence[Tie] = (),
+        blur: tuple[Exact, Exact] = (0, 0),
+    ) -> None:
+        self.groups, self.free, self.stratified, self.penalized = groups, free, stratified, penalized
+        self.ties, self.blur = ties, blur
+        self.needed = FIRST_BITS, FIRST_BITS  # by the last two maxima; the next starts from the fewer
+        self.families = (
+            arrange(groups, penalized) if stratified else {(Trials, 0, 0): Counter(groups)} if groups else {}
+        )
+        rows = [row.x for units in self.families.values() for unit in units for row in unit]
+        self.peaks = [max((abs(row[j]) for row in rows), default=0) or 1 for j in range(len(scales))]
+        self.sizes = [*map(Fraction, self.peaks, scales)]  # a coefficient times this is that of the scaled column
+        self._data: dict[int, list[tuple[type[Likelihood], Data]]] = {}
+
+    def data(self, bits: int) -> list[tuple[type[Likelihood], Data]]:
+        if bits not in self._data:
+            self._data[bits] = [
+                (key[0], Data(units, self.peaks, bits, self.blur)) for key, units in self.families.items()
+            ]
+        return self._data[bits]
+
+    def exceeds(self, point: Point, level: Fraction) -> bool:
+        def decide(bits: int) -> bool | None:
+            value = Local(self, point, None, bits).value
+            return True if value.low > level else False if value.high < level else None
+
+        return precisely(decide, "a point is too near the cut to tell")
+
+    def maximum(
+        self, witness: dict[str, Any], held: int | None, gap: Fraction, distance: Fraction | None = None
+    ) -> "Maximum":
+        """Enclose the maximum near a witness, with one coefficient held or none. Newton's steps get nearer if need be.
+
+        Its value is enclosed to within `gap`. With a `distance`, so is its place: r max(R, 1) is at most that.
+        """
+        point, start = witness["point"], None
+
+        def attempt(bits: int) -> Maximum | None:
+            nonlocal point, start
+            for _ in range(STEPS):
+                local = Local(self, point, held, bits)
+                if local.value.error > gap / 4:
+                    raise ImpreciseError
+                start = local.value.high if start is None else start
+                require(local.value.low < start + FARTHEST, "a witness is not near a maximum")
+                if found := local.enclosure(witness, gap, distance):
+                    return found
+                point = local.climb()
+            return None
+
+        found = precisely(attempt, "no maximum could be enclosed near a witness", min(self.needed))
+        self.needed = self.needed[1], found.local.bits
+        require(found.everywhere or witness["proof"] == "none", f"the proof by {witness['proof']!r} fails")
+        return found
+
+    @cached_property
+    def most_penalty(self) -> Fraction:
+        """No row's weight exceeds a quarter of its total."""
+
+        def attempt(bits: int) -> Fraction:
+            ((_, data),) = self.data(bits)
+            penalty = half_log_det(whitening(gram([data.columns[j] for j in self.free], data.totals / 4)))
+            if penalty.error > NEGLIGIBLE:
+                raise ImpreciseError
+            return penalty.high
+
+        return precisely(attempt, "the columns are too nearly dependent")
+
+
+class Maximum(NamedTuple):
+    """The maximum lies within `radius` of a point, and its value between `low` and `high`."""
+
+    local: "Local"
+    radius: Fraction
+    low: Fraction
+    high: Fraction
+    everywhere: bool  # or only among its neighbours
 
 
 class Local:
-    """The objective at a point: its value, its gradient and the information."""
+    """The objective at a point, in scaled columns. A held column comes last, so that it alone moves the last z."""
 
-    def __init__(
-        self, groups: list[list[Row]], size: int, stratified: bool, penalized: bool, work: Work, profiled: bool = False
-    ) -> None:
-        sizes = [(int(sum(r[2] for r in g)), int(sum(r[1] for r in g))) if stratified else (len(g), 0) for g in groups]
-        work.spend(evaluation_work(sizes, size, penalized))
-        self.groups, self.stratified, self.penalized = groups, stratified, penalized
-        self.loglik, self.gradient, self.information = self.conditional(groups, size) if stratified else self.binomial()
-        self.value = self.loglik
-        if penalized or not profiled:
-            self.inverse, self.log_det = invert(self.information)
-            self.errors = [self.inverse[j][j].sqrt() for j in range(size)]
-        if penalized:
-            self.pull = self.conditional_pull() if stratified else self.binomial_pull()
-            self.value, self.gradient = (
-                self.loglik + self.log_det / 2,
-                list(map(operator.add, self.gradient, self.pull)),
+    def __init__(self, objective: Objective, point: Point, held: int | None, bits: int) -> None:
+        self.objective, self.point, self.held, self.bits = objective, point, held, bits
+        self.order = sorted(objective.free, key=lambda j: j == held)
+        self.size = len(self.order) - (held is not None)
+        self.scaled = Balls.of(map(mul, point, objective.sizes), bits)
+        self.parts = [family(data, self.scaled, self.order) for family, data in objective.data(bits)]
+        self.loglik = total([Balls.of([0], bits), *(part.loglik for part in self.parts)])
+
+    @cached_property
+    def information(self) -> Matrix:
+        return matrix_sum(part.information() for part in self.parts)
+
+    @cached_property
+    def score(self) -> Balls:
+        return total(part.score() for part in self.parts)
+
+    @cached_property
+    def guess(self) -> Matrix:
+        return guess_factor(self.information)[0]
+
+    @cached_property
+    def factor(self) -> Matrix:
+        """Without a penalty the held column is left out, since the likelihood may be all but straight that way."""
+        return exact_factor(self.information, self.guess if self.objective.penalized else self.guess[: self.size])
+
+    @cached_property
+    def penalty(self) -> Balls:
+        return half_log_det(self.factor) if self.objective.penalized and self.order else Balls.of([0], self.bits)
+
+    @cached_property
+    def value(self) -> Balls:
+        return self.loglik + self.penalty
+
+    @cached_property
+    def reach(self) -> Fraction:
+        """R. Without a penalty, a crude bound that looks at no row will do."""
+        if self.objective.penalized:
+            return max(part.whiten(self.factor) for part in self.parts)
+        return max(part.span for part in self.parts) * root_above(Fraction(self.size)) * Balls.join(self.factor).length
+
+    @cached_property
+    def pull(self) -> Balls:
+        _ = self.reach
+        return total(part.pull() for part in self.parts)
+
+    @cached_property
+    def gradient(self) -> Balls:
+        """In z."""
+        plain = products([self.score], self.factor)[0]
+        return plain + self.pull if self.objective.penalized else plain
+
+    def enclosure(self, witness: dict[str, Any], gap: Fraction, distance: Fraction | None) -> Maximum | None:
+        """The least margin that is accurate enough is worked out first. Then a proof of that margin is sought."""
+        low, high = self.value.low, self.value.high
+        if not self.size:
+            return Maximum(self, Fraction(0), low, high, self.held is None or self.below_tangent(witness, NEGLIGIBLE))
+        if distance and widest(self.factor).error > distance * min(row[-1].low for row in self.factor):
+            raise ImpreciseError  # the standard errors are to be as accurate as the place
+        blurred = False
+        try:
+            length, reach = self.gradient[: self.size].length, self.reach
+        except ImpreciseError:
+            if self.objective.penalized or distance:
+                raise
+        else:
+            margin = max(8 * length**2 / gap, 4 * length * max(reach, Fraction(2)) / (distance or 1))
+            if margin <= 1 and self.below_tangent(witness, margin):
+                return Maximum(self, 4 * length / margin, low, high + 4 * length**2 / margin, True)
+            # The third derivative is at most 2 R + 16 R^3 within r = 1 / (10 R), and may use up a fifth of the margin.
+            margin = max(margin, root_above(20 * length * (2 * reach + 16 * reach**3)))
+            given_up = witness["proof"] == "none" or margin < Fraction(1, 10**6)
+            if self.objective.penalized and margin <= 1 and given_up and self.curved(margin):
+                return Maximum(self, 4 * length / margin, low, high + 4 * length**2 / margin, False)
+            blurred = 4 * self.size * self.gradient.error > length
+        if self.objective.ties and not distance and (rise := self.plateau()) <= gap / 2:
+            return Maximum(self, Fraction(0), low, high + rise, True)
+        if blurred:
+            raise ImpreciseError
+        return None
+
+    def below_tangent(self, witness: dict[str, Any], margin: Fraction) -> bool:
+        """Whether this margin holds everywhere, with s at most max(R, 2)."""
+        objective, proof = self.objective, witness["proof"]
+        if not objective.penalized or (not objective.stratified and len(objective.groups[0]) == len(self.order)):
+            return True  # there is no penalty, or a concave one
+        square = 2 * (1 - margin)
+        if self.reach**2 <= square or (proof == "variances" and all(part.narrower(square) for part in self.parts)):
+            return True
+        scale, support, trials = witness["scale"] or Fraction(), witness["support"], self.parts[0]
+        if proof != "support" or not isinstance(trials, Trials) or not support or scale <= 0 or scale**2 > 2:
+            return False
+        return trials.supported(scale, support, margin, self.pull.length, objective.most_penalty - self.penalty.low)
+
+    def curved(self, margin: Fraction) -> bool:
+        """Whether minus the Hessian exceeds this margin, with the held coefficient left out."""
+        lowered = diagonal(-margin, self.size, self.bits)
+        return any(positive_definite(matrix_sum([bound, lowered])) for bound in self.curvatures())
+
+    def curvatures(self) -> Iterator[Matrix]:
+        """Rising lower bounds on minus the Hessian of a penalized objective. Each adds an axis; the last is exact."""
+        size, left = self.size, set(range(len(self.order)))
+        bend = matrix_sum(part.bend() for part in self.parts)
+        bound = matrix_sum([diagonal(1, len(bend), self.bits), [row / -2 for row in bend]])
+        while True:
+            yield [row[:size] for row in bound[:size]]
+            if not left:
+                return
+            left.remove(axis := min(left, key=lambda j: bound[j].mids[j]))
+            change = matrix_sum(part.change(axis) for part in self.parts)
+            reliefs = [relief for part in self.parts for relief in part.relief(axis)]
+            bound = matrix_sum([bound, products([row / 2 for row in change], change, True), *reliefs])
+
+    def plateau(self) -> Fraction:
+        """How much higher a concave objective can be, however flat it is. The witness of existence confines the step.
+
+        At a higher point no tie a has log odds below loglik / count, so a'step >= -N. The ties cancel with weights w,
+        so the sum of w |a'step| is at most twice that of w N.
+        """
+        objective, order, heaviest = self.objective, self.order[: self.size], max(tie[2] for tie in self.objective.ties)
+        x, offsets, weights, counts = zip(*objective.ties, strict=True)
+        columns = [Balls.of([Fraction(row[j], peak) for row in x], self.bits) for j, peak in enumerate(objective.peaks)]
+        shares = Balls.of([weight / heaviest for weight in weights], self.bits)
+        odds = combine([self.scaled], columns)[0] + Balls.of(offsets, self.bits)
+        room = 2 * shares.dot(odds - Balls.of([self.loglik.low / count for count in counts], self.bits)).high
+        factor = whitening(gram([columns[j] for j in order], shares * shares))
+        return products([self.score], factor)[0].length * room
+
+    def climb(self) -> Point:
+        """Newton's step, halved or doubled where that is seen to be better. Nothing that is proved rests on it."""
+        gradient = products([self.score], self.guess)[0]
+        if self.objective.penalized:
+            *_, curvature = self.curvatures()
+            if 1000 * widest(curvature).error > 1:
+                raise ImpreciseError
+            inner = guess_factor(curvature)[0]
+            gradient = backwards(inner, products([self.gradient], inner)[0])
+        step = backwards(self.guess[: self.size], gradient)
+
+        def tried(share: Fraction) -> tuple[Fraction, Fraction]:
+            with suppress(ImpreciseError):
+                value = Local(self.objective, self.moved(step, share), self.held, self.bits).value
+                return value.low, value.high
+            return self.value.low - 1, self.value.low - 1
+
+        share = Fraction(1)
+        if step.length * max(part.span for part in self.parts) > Fraction(1, 100):  # some log odds may move much
+            high = tried(share)[1]
+            while high < self.value.low and share > Fraction(1, 1 << self.bits):
+                high = tried(share := share / 2 if share > Fraction(1, 16) else share / 256)[1]
+            while 1 <= share < 2**40 and (further := tried(2 * share))[0] > high:
+                share, high = 2 * share, further[1]
+        return self.moved(step, share)
+
+    def moved(self, step: Balls, share: Fraction) -> Point:
+        moves = dict(zip(self.order, step.centres, strict=False))
+        return [b + share * moves.get(j, 0) / self.objective.sizes[j] for j, b in enumerate(self.point)]
+
+    def rises_within(self, level: Fraction, slope: Fraction, room: Fraction) -> bool:
+        """Whether the objective, with this slope along the last z, passes a level within `room` of here.
+
+        This often saves an evaluation. Within r = 1 / (10 R), minus the Hessian is at most 2 + 3 R^2.
+        """
+        r = 2 * (level - self.value.low) / slope
+        near = r * self.factor[-1][-1].high <= room * self.objective.sizes[self.order[-1]]
+        return near and 10 * r * self.reach <= 1 and (2 + 3 * self.reach**2) * r < slope
+
+    def at_value(self, value: Fraction) -> Point:
+        """The held coefficient moved to this value, and the others with it so that the log odds change least."""
+        column, path = self.order[-1], self.guess[-1]
+        return self.moved(path, (value - self.point[column]) * self.objective.sizes[column] / path.centres[-1])
+
+
+# 7. The claims of a fit. A reported number must lie within its tolerance of both ends of an enclosure. Tolerances
+# come from the problem and from enclosures, never from a witness.
+
+ACCURACY = Fraction(2, 10**6)
+GAP = Fraction(1, 10**10)  # to which a maximum's value is enclosed
+Interval = tuple[Fraction, Fraction]
+
+
+def require_near(reported: float, truth: Interval, tolerance: Fraction, what: str) -> None:
+    near = math.isfinite(reported) and truth[1] - tolerance <= Fraction(reported) <= truth[0] + tolerance
+    require(near, f"{what} is {figure(truth[0], 8)}, not {reported:.8g}")
+
+
+def magnitude(interval: Interval) -> Interval:
+    return max(interval[0], -interval[1], Fraction(0)), max(-interval[0], interval[1])
+
+
+def natural_sizes(objective: Objective) -> dict[int, Fraction]:
+    """For each coefficient, a change that moves the log odds by about 1, whatever the others do."""
+
+    def attempt(bits: int) -> dict[int, Fraction]:
+        parts = [data for _, data in objective.data(bits)]
+        columns = [Balls.join([data.columns[j] for data in parts]) for j in objective.free]
+        spreads = variances(whitening(products(columns, columns, symmetric=True)))
+        typical = (median_low(abs(mid) for mid in column.mids if mid) for column in columns)
+        return {
+            j: max((spread * len(columns[0].mids)).sqrt().low, Fraction(1 << bits, size)) / objective.sizes[j]
+            for j, spread, size in zip(objective.free, spreads, typical, strict=True)
+        }
+
+    return precisely(attempt, "the columns are too nearly dependent") if objective.free else {}
+
+
+class Estimates:
+    """The maximum of an objective, and what is measured from it."""
+
+    def __init__(self, objective: Objective, witness: dict[str, Any], distance: Fraction = NEGLIGIBLE) -> None:
+        self.objective, self.top = objective, objective.maximum(witness, None, GAP / 10**6, distance)
+        self.natural, self.everywhere = natural_sizes(objective), self.top.everywhere
+        local = self.top.local
+        # Doubles cannot hold a large log likelihood to its last decimals, nor so what depends on its differences.
+        self.noise = min((1 - local.loglik.high) / 2**44, Fraction(1, 1000))
+        self.errors: dict[int, Interval] = {}
+        self.values: dict[int, Interval] = {}
+        self.by_wald: set[int] = set()  # the coefficients that have no likelihood of their own
+        for j, variance in zip(local.order, variances(local.factor) if local.order else [], strict=True):
+            self.errors[j] = self.error(j, variance)
+            radius = self.top.radius * self.errors[j][1]
+            self.values[j] = local.point[j] - radius, local.point[j] + radius
+
+    def error(self, column: int, variance: Balls) -> Interval:
+        """Between the point and the maximum, the information changes by at most the factor exp(R r)."""
+        size = self.objective.sizes[column]
+        low, high = 1 / root_above(1 / max(variance.low, variance.error)), root_above(variance.high)
+        require(variance.low > variance.error, "a standard error could not be enclosed")
+        return low * (1 - 4 * NEGLIGIBLE) / size, high * (1 + 4 * NEGLIGIBLE) / size
+
+    def tolerance(self, column: int, value: Fraction, spread: Fraction) -> Fraction:
+        """Small beside the spread, and also beside the value itself, unless that is nothing in natural terms."""
+        return (ACCURACY + self.noise) * min(spread, max(abs(value), self.natural[column])) + abs(value) / 2**48
+
+    def check_coefficient(self, column: int, estimate: float, error: float | None) -> None:
+        (low, _), value = self.errors[column], self.values[column]
+        require_near(estimate, value, self.tolerance(column, magnitude(value)[0], low), f"coefficient {column}")
+        if error is not None:
+            require_near(error, self.errors[column], 5 * ACCURACY * low, f"the standard error of column {column}")
+
+    def check_limit(self, entry: dict[str, Any], alpha: float, wald: bool) -> bool:
+        column, sign = entry["column"], 1 if entry["side"] == "upper" else -1
+        if wald or column in self.by_wald:
+            z, error, value = critical_values(alpha), self.errors[column], self.values[column]
+            ends = [b + sign * z[end] * error[end] for b in value for end in (0, 1)]
+            tolerance = self.tolerance(column, magnitude(value)[0], error[0]) + 5 * ACCURACY * z[0] * error[0]
+            require_near(entry["limit"], (min(ends), max(ends)), tolerance, f"a Wald limit of column {column}")
+            return True
+        require(math.isfinite(entry["limit"]) and entry["witness"], "a profile limit needs a witness")
+        limit = Fraction(entry["limit"])
+        require((distance := sign * (limit - self.values[column][sign < 0])) > 0, "a limit is on the wrong side")
+        tolerance = self.tolerance(column, limit, max(distance, self.errors[column][0]))
+        return self.bracket(self.objective, entry["witness"], column, limit, sign * tolerance, alpha)
+
+    def bracket(
+        self, objective: Objective, witness: dict[str, Any], column: int, limit: Fraction, out: Fraction, alpha: float
+    ) -> bool:
+        """A point is inside the cut by limit - out, and the maximum is below it on a plane no further than limit + out.
+
+        Gives whether nothing beyond is inside. That follows from concavity, or from a falling tangent plane.
+        """
+        z = critical_values(alpha)
+        lowest, highest = self.top.low - z[1] ** 2 / 2, self.top.high - z[0] ** 2 / 2
+        found = objective.maximum(witness, column, GAP)
+        # Against the wall that a far row makes, the profile falls within a much shorter distance.
+        short = 100 * (ACCURACY + self.noise) * found.local.guess[-1][-1].high / objective.sizes[column]
+        out *= min(Fraction(1), (short + abs(limit) / 2**48) / abs(out))
+        if found.high >= lowest or not -1 < (found.local.point[column] - limit) / out <= 1:
+            found = objective.maximum(witness | {"point": found.local.at_value(limit + out)}, column, GAP)
+        require(found.high < lowest, f"the interval of column {column} reaches beyond {figure(limit, 8)}")
+        local, inside = found.local, False
+        if objective.penalized:
+            require(
+                (slope := (local.gradient[-1] * (-1 if out > 0 else 1)).low) > 0, "the profile rises beyond a limit"
             )
+            inside = local.rises_within(highest, slope, abs(limit - out - local.point[column]))
+        inside = inside or objective.exceeds(local.at_value(limit - out), highest)
+        require(inside, f"the interval of column {column} is not shown to reach {figure(limit, 8)}")
+        return found.everywhere
 
-    def binomial(self) -> tuple[Decimal, Decimals, list[Decimals]]:
-        rows, loglik, product, residuals = [row for group in self.groups for row in group], Decimal(), Decimal(1), []
-        self.x, self.m, self.eta = [row[0] for row in rows], [row[2] for row in rows], [row[3] for row in rows]
-        self.tails, self.w = [], []  # the smaller probability, and the row's weight
-        for _, y, m, eta in rows:
-            odds, surprise = (-abs(eta)).exp(), y - m * (eta > 0)
-            loglik, product, tail = loglik + surprise * eta, product * (1 + odds) ** m, odds / (1 + odds)
-            residuals.append(surprise + m * (tail if eta > 0 else -tail))
-            self.tails.append(tail)
-            self.w.append(m * tail * (1 - tail))
-        return loglik - product.ln(), [inner(c, residuals) for c in zip(*self.x, strict=True)], gram(self.x, self.w)
-
-    def binomial_pull(self) -> Decimals:
-        self.v = [form(self.inverse, x) for x in self.x]
-        parts = zip(self.w, self.v, self.tails, self.eta, strict=True)
-        slopes = [w * v * (1 - 2 * tail) / (-2 if eta > 0 else 2) for w, v, tail, eta in parts]
-        return [inner(column, slopes) for column in zip(*self.x, strict=True)]
-
-    @staticmethod
-    def conditional(groups: list[list[Row]], size: int) -> tuple[Decimal, Decimals, list[Decimals]]:
-        parts, columns = [subset_moments(group) for group in groups], range(size)
-        information = [[sum((part[2][j][k] for part in parts), Decimal()) for k in columns] for j in columns]
-        score = [sum((part[1][j] for part in parts), Decimal()) for j in columns]
-        return sum((part[0] for part in parts), Decimal()), score, information
-
-    def conditional_pull(self) -> Decimals:
-        """By differences, over a step so short that 20 digits are right."""
-        pull = []
-        for j, error in enumerate(self.errors):
-            step = error.scaleb(-30)
-            moved = [[(x, y, m, eta + step * x[j]) for x, y, m, eta in group] for group in self.groups]
-            pull.append((invert(self.conditional(moved, len(self.errors))[2])[1] - self.log_det) / step / 2)
-        return pull
-
-    def below_tangent(self, witness: dict[str, Any]) -> bool:
-        """Whether the witness proves that the objective lies below its tangent plane here, as it may decline to."""
-        if (proof := witness["proof"]) == "concave" or not self.penalized:
-            require(not self.penalized and proof == "concave", "only the unpenalized objective is concave")
-        elif proof == "variances":
-            require(max(map(self.reach, self.groups) if self.stratified else self.v) <= 2, "the bound is not concave")
-        elif proof != "none":
-            require(not self.stratified, "that proof is not for strata")
-            require(len(self.x) == len(self.errors) if proof == "saturated" else self.supported(witness), "no proof")
-        return bool(proof != "none")
-
-    def reach(self, rows: list[Row]) -> Decimal:
-        """A bound on the squared distance between two values of a stratum's statistic."""
-        members, chosen = sum(row[2] for row in rows), sum(row[1] for row in rows)
-        widest = max(
-            form(self.inverse, list(map(operator.sub, a[0], b[0]))) for k, a in enumerate(rows) for b in rows[: k + 1]
-        )
-        return min(chosen, members - chosen) ** 2 * widest
-
-    def supported(self, witness: dict[str, Any]) -> bool:
-        """The rows whose bound is concave outweigh the others. docs/methods.md derives this."""
-        scale, support = decimals([witness["scale"] or Fraction(), witness["support"] or Fraction()])
-        require(scale > 0 and scale**2 <= 2 and support > 0, "the scale or the support is out of range")
-        excess = [v / 2 * (1 - p) * (1 - 2 * p) - 1 for v, p in zip(self.v, self.tails, strict=True)]
-        shares = (
-            max(-e, Decimal()) * scale / max(scale, v.sqrt()) - support for e, v in zip(excess, self.v, strict=True)
-        )
-        invert(gram(self.x, list(map(mul, self.w, shares))))
-        headroom = (invert(gram(self.x, [m / 4 for m in self.m]))[1] - self.log_det) / 2
-        slope, threat = support / scale - form(self.inverse, self.pull).sqrt(), Decimal()
-        for e, v, m, eta in zip(excess, self.v, self.m, self.eta, strict=True):
-            if e > 0:
-                reach = v.sqrt() * (headroom + support / scale**2) / slope if slope > 0 else abs(eta)
-                odds = min(reach - abs(eta), Decimal()).exp()
-                p = min(odds / (1 + odds), (1 - ((v + 4) / (3 * v)).sqrt()) / 2)
-                threat += m * v * p * (v / 2 * (1 - p) * (1 - 2 * p) - 1)
-        return threat < support
+    def check_test(self, entry: dict[str, Any], wald: bool, objective: Objective | None = None) -> bool:
+        column, statistic, everywhere = entry["column"], entry["statistic"], True
+        require(0 <= statistic < math.inf, "a statistic must be finite and not negative")
+        if wald or column in self.by_wald:
+            (least, most), error = magnitude(self.values[column]), self.errors[column]
+            low, high, share = (least / error[1]) ** 2, (most / error[0]) ** 2, 12 * ACCURACY
+        else:
+            require(entry["witness"], "a ratio test needs a witness")
+            point = [b * (j != column) for j, b in enumerate(entry["witness"]["point"])]
+            gap = min(GAP, (ACCURACY * Fraction(math.sqrt(statistic)) + self.noise) / 16)
+            null = (objective or self.objective).maximum(entry["witness"] | {"point": point}, column, gap)
+            low, high, share = 2 * (self.top.low - null.high), 2 * (self.top.high - null.low), ACCURACY
+            everywhere = null.everywhere
+        size = max(low, Fraction(0))
+        tolerance = share * (size + root_above(size)) + self.noise
+        require_near(statistic, (low, high), tolerance, f"the statistic of column {column}")
+        tail = chi_squared_tail(Fraction(statistic))
+        require_near(entry["p"], tail, TOLERANCE * tail[0] + Fraction(1, 10**300), f"the p-value of column {column}")
+        return everywhere
 
 
 class Fitted(Regression):
@@ -829,187 +1944,318 @@ class Fitted(Regression):
     def penalized(self) -> bool:
         return bool("estimate" in self.claims and self.claims["estimate"]["objective"] == "penalized")
 
-    @cached_property
-    def free(self) -> list[int]:
-        size = self.rank - (0 if self.penalized else len(self.claims["existence"]["witness"]["span"]))
-        places = independent(self.differences(self.groups if self.penalized else self.rest), size, self.work)
-        require(len(places) == size, "the rows that are not separated have too low a rank")
-        return [self.kept[place] for place in places]
-
-    @cached_property
-    def merged(self) -> list[list[tuple[Decimals, Decimals]]]:
-        """Distinct rows: their covariates, and their offset, successes and total."""
-        groups, kept = [], set(self.kept)
-        for group in self.groups if self.penalized else self.rest:
-            counts: dict[tuple[tuple[int, ...], Fraction], list[int]] = {}
+    def units(self, groups: list[list[int]]) -> list[Unit]:
+        """Each group's distinct rows, with zeros for the dropped columns."""
+        units, kept = [], [j in self.kept for j in range(self.width)]
+        for group in groups:
+            counts: dict[tuple[tuple[int, ...], Fraction], tuple[Fraction, Fraction]] = {}
             for row in group:
-                x = tuple(entry * (j in kept) for j, entry in enumerate(self.x[row]))
-                counts.setdefault((x, self.offset[row]), []).append(row)
-            sums = (
-                [offset, *(sum((part[i] for i in rows), Fraction()) for part in (self.y, self.m))]
-                for (_, offset), rows in counts.items()
-            )
-            values = ([Decimal(entry) / scale for entry, scale in zip(x, self.scale, strict=True)] for x, _ in counts)
-            groups.append(list(zip(values, map(decimals, sums), strict=True)))
-        return groups
+                key, y, m = ((*map(mul, self.x[row], kept),), self.offset[row]), self.y[row], self.m[row]
+                counts[key] = (counts[key][0] + y, counts[key][1] + m) if key in counts else (y, m)
+            units.append(tuple(sorted(Row(*key, *count) for key, count in counts.items())))
+        return units
 
-    def rows_at(self, point: list[Fraction]) -> list[list[Row]]:
-        require(len(point) == self.width, "a point has the wrong length")
-        require(not any(point[j] for j in range(self.width) if j not in self.kept), "a point uses a dropped column")
-        b = decimals(point)
-        return [[([x[j] for j in self.free], y, m, inner(x, b) + o) for x, (o, y, m) in group] for group in self.merged]
-
-    def at(self, point: list[Fraction], profiled: bool = False) -> Local:
-        return Local(self.rows_at(point), len(self.free), bool(self.strata), self.penalized, self.work, profiled)
-
-    def stationary(self, point: list[Fraction]) -> Local:
-        local = self.at(point)
-        require(form(local.inverse, local.gradient) <= 1e-10, "the gradient is not zero")
-        return local
+    def limiting(self, cone: Regression, witness: dict[str, Any], *held: int) -> Objective:
+        """The likelihood of the rows that a cone leaves tied. Its maximum is the supremum of the whole one."""
+        rest, size = cone.tied(witness)[1], cone.rank - len(witness["span"])
+        places = independent(cone.differences(rest), size, self.work)
+        require(len(places) == size, "the rows that are not separated have too low a rank")
+        ties = []
+        for pair in witness["weights"]:
+            ends = [(sign, row) for sign, row in ((1, pair["success"]), (-1, pair["failure"])) if row is not None]
+            x = [sum(sign * self.x[row][j] for sign, row in ends) * (j in self.kept) for j in range(self.width)]
+            count = min(self.y[row] if sign > 0 else self.m[row] - self.y[row] for sign, row in ends)
+            offset = sum((sign * self.offset[row] for sign, row in ends), Fraction())
+            ties.append((x, offset, pair["weight"], Fraction(1) if self.strata else count))
+        free = [*(cone.kept[place] for place in places), *held]
+        return Objective(self.units(rest), self.scale, free, bool(self.strata), ties=ties)
 
     @cached_property
-    def top(self) -> Local:
+    def objective(self) -> Objective:
+        _ = self.rest
+        if self.penalized:
+            return Objective(self.units(self.groups), self.scale, self.kept, bool(self.strata), penalized=True)
+        return self.limiting(self, self.claims["existence"]["witness"])
+
+    @cached_property
+    def tendencies(self) -> list[str]:
+        if self.penalized:
+            return ["finite" if j in self.kept else "undetermined" for j in range(self.width)]
+        return self.limits
+
+    def witness(self, given: dict[str, Any] | Point | None, extra: int = 0) -> Any:
+        """With the fields that a bare point lacks. Each one is a step of the progress."""
+        if given is None:
+            return None
+        bare: dict[str, Any] = {"point": given, "proof": "none", "scale": None, "support": None}
+        full = given if isinstance(given, dict) else bare
+        require(len(full["point"]) == self.width + extra, "a point has the wrong length")
+        require(not any(full["point"][j] for j in range(self.width) if j not in self.kept), "it uses a dropped column")
+        self.work.advance(1 / (3 * len(self.kept) + 2))
+        return full
+
+    @cached_property
+    def _outcomes(self) -> dict[str, Estimates | Exception]:
+        return {}
+
+    def once(self, name: str, build: Callable[[], Estimates]) -> Estimates:
+        """Several claims rest on one maximum, and a failure is not worth finding twice."""
+        if name not in self._outcomes:
+            try:
+                self._outcomes[name] = build()
+            except FalseClaimError as error:
+                self._outcomes[name] = error
+        if isinstance(found := self._outcomes[name], Exception):
+            raise found
+        return found
+
+    @property
+    def fit(self) -> Estimates:
         require("estimate" in self.claims, "there is no estimate to refer to")
-        return self.stationary(self.claims["estimate"]["witness"]["point"])
+        return self.once("fit", lambda: Estimates(self.objective, self.witness(self.claims["estimate"]["witness"])))
 
-    def profile(self, entry: dict[str, Any], value: float) -> tuple[Decimal, Decimal, bool]:
-        """At a maximum with one coefficient held at a value: twice the fall, the slope, and whether it is global."""
-        column, witness = entry["column"], entry["witness"]
-        require(column in self.free and (self.penalized or self.limits[column] == "finite"), "a column is misnamed")
-        local, j = self.at(witness["point"], profiled=True), self.free.index(column)
-        require(agrees(value, witness["point"][column], self.top.errors[j]), "a witness is not at its value")
-        # Far from the estimate there can be next to no curvature, so a trace of the estimate's is added.
-        rows = zip(local.information, self.top.information, strict=True)
-        metric = invert([[a + b.scaleb(-10) for a, b in zip(*pair, strict=True)] for pair in rows])[0]
-        step = inner(metric[j], local.gradient)
-        residual = form(metric, local.gradient) - step**2 / metric[j][j]
-        require(residual <= (1 + abs(local.value).scaleb(-6)).scaleb(-6), "a gradient is not zero")
-        return 2 * (self.top.value - local.value), step, local.below_tangent(witness)
+    @property
+    def calibration(self) -> str | None:
+        """The correction that the limits and tests are about. In the first format they never are."""
+        claim = self.claims.get("calibration")
+        return str(claim["method"]) if claim and claim["bse"] is not None else None
+
+    @property
+    def reported(self) -> Estimates:
+        return self.calibrated if self.calibration else self.fit
+
+    @property
+    def calibrated(self) -> Estimates:
+        claim = self.claims["calibration"]
+        if not (any(self.success) and any(self.failure)):
+            raise UncheckedError("all outcomes are the same, so the corrected intercept is infinite")
+        return self.once("calibrated", lambda: (flic if claim["method"] == "flic" else flac)(self, claim["witness"]))
+
+    def sharp_firth(self) -> tuple[Local, Fraction]:
+        """A point so near the maximum that what rests on it can be enclosed, and how far its log odds may be off."""
+        local = self.fit.top.local
+        distance = Fraction(1, 10**32) / max(local.reach, Fraction(1)) ** 3 / (1 + sum(self.m))
+        witness = self.claims["estimate"]["witness"] | {"point": local.point}
+        return self.objective.maximum(witness, None, GAP, distance).local, distance
+
+    def constant(self) -> dict[int, Fraction]:
+        """The coefficients that add 1 to all log odds: an intercept's, or those of a run of indicators."""
+        for start in range(len(self.kept)):
+            covered, found = [0] * len(self.x), {}
+            for j in self.kept[start:]:
+                covered = [count + bool(row[j]) for count, row in zip(covered, self.x, strict=True)]
+                if len(values := {row[j] for row in self.x} - {0}) > 1 or max(covered) > 1:
+                    break
+                found[j] = Fraction(self.scale[j], values.pop())
+                if min(covered):
+                    return found
+        raise FalseClaimError("there is no intercept to correct")
 
 
-def agrees(reported: float, found: Decimal | Fraction, unit: Decimal | float = 1) -> bool:
-    return abs(reported - float(found)) <= 2e-6 * float(unit) + 1e-12 * abs(float(found))
+def flac(problem: Fitted, point: Point) -> Estimates:
+    """Maximum likelihood with each row added again, with half its leverage as successes and a last column of ones."""
+    (local, blur), (rows,) = problem.sharp_firth(), problem.objective.groups
+    (trials,) = local.parts
+    assert isinstance(trials, Trials)
+    leverages = trials.weights * trials.v  # at most 1, and each factor changes by at most exp(blur)
+    added = [Row((*row.x, 1), row.offset, h / 2, h) for row, h in zip(rows, leverages.centres, strict=True)]
+    both = (*(row._replace(x=(*row.x, 0)) for row in rows), *added)
+    free, blurred = [*problem.kept, problem.width], (0, 3 * blur + leverages.error)
+    found = Estimates(Objective([both], [*problem.scale, 1], free, blur=blurred), problem.witness(point, extra=1))
+    found.everywhere = problem.fit.everywhere
+    return found
 
 
-def finely(check: Callable[[Fitted, dict[str, Any]], str]) -> Callable[[Fitted, dict[str, Any]], str]:
-    def in_context(problem: Fitted, claim: dict[str, Any]) -> str:
-        with localcontext(FINE):
-            return check(problem, claim)
+def flic(problem: Fitted, point: Point) -> Estimates:
+    """All log odds are shifted by maximum likelihood. At the weighted mean of x they are independent of the slopes."""
+    (local, blur), (rows,), constant = problem.sharp_firth(), problem.objective.groups, problem.constant()
+    eta, first = local.parts[0].eta, min(constant)
+    shifted = tuple(Row((1,), offset, row.successes, row.total) for row, offset in zip(rows, eta.centres, strict=True))
+    start = problem.witness(point) | {"point": [(point[first] - local.point[first]) / constant[first]]}
+    shift = Estimates(Objective([shifted], [1], [0], blur=(blur + eta.error, 0)), start, root_above(blur + eta.error))
+    least, most = shift.values[0]
+    moved = Balls.of([least], local.bits).widened(most - least + blur)
+    link = Logistic(eta + moved, local.parts[0].data)
+    weights = link.data.totals * link.tail * (1 - link.tail)
+    mean = products([weights], local.parts[0].x)[0] / weights.sum()
+    found = copy(problem.fit)
+    found.values, found.errors, found.by_wald = dict(found.values), dict(found.errors), set(constant)
+    for j, share in constant.items():
+        radius = blur * found.errors[j][1]
+        low, high = sorted((share * least, share * most))
+        found.values[j] = local.point[j] + low - radius, local.point[j] + high + radius
+        share *= problem.objective.sizes[j]
+        (normal,) = products([Balls.of([k == j for k in local.order], local.bits) - mean * share], local.factor)
+        found.errors[j] = found.error(j, normal.dot(normal) + Balls.of([share**2], local.bits) / weights.sum())
+    return found
 
-    return in_context
+
+def entries(problem: Fitted, listed: list[dict[str, Any]], *keys: str) -> list[dict[str, Any]]:
+    """Limits or tests, each of a finite coefficient and given once."""
+    distinct([tuple(entry[key] for key in keys) for entry in listed])
+    finite = {j for j, tendency in enumerate(problem.tendencies) if tendency == "finite"}
+    require(all(entry["column"] in finite for entry in listed), "a column is misnamed")
+    return listed
 
 
-@finely
-def check_supremum(problem: Fitted, claim: dict[str, Any]) -> str:
-    require(agrees(claim["value"], problem.stationary(claim["witness"]).value), "the log likelihood has another value")
-    return f"the log likelihood rises to {claim['value']:.8g}"
+def check_supremum(problem: Fitted, claim: dict[str, Any]) -> Shown:
+    top = problem.objective.maximum(problem.witness(claim["witness"]), None, GAP)
+    require_near(claim["value"], (top.low, top.high), ACCURACY + abs(top.high) / 2**40, "the supremum")
+    return Shown(f"the log likelihood rises to {claim['value']:.8g}")
 
 
-@finely
-def check_fit(problem: Fitted, claim: dict[str, Any]) -> str:
-    top, point = problem.top, claim["witness"]["point"]
-    require(
-        agrees(claim["value"], top.value) and agrees(claim["loglik"], top.loglik), "the objective has another value"
-    )
-    require(len(claim["params"]) == len(claim["bse"]) == problem.width, "there must be one value for each term")
-    for j, (estimate, error) in enumerate(zip(claim["params"], claim["bse"], strict=True)):
-        limit = problem.limits[j] if not problem.penalized else "finite" if j in problem.kept else "undetermined"
-        if limit == "finite":
-            unit = top.errors[problem.free.index(j)]
-            require(agrees(estimate, point[j], unit) and agrees(error, unit, 5 * unit), f"column {j} is misreported")
+def coefficient_cells(problem: Fitted, fit: Estimates, claim: dict[str, Any]) -> Cells:
+    errors, cells = [None] * problem.width if claim["bse"] is None else claim["bse"], Cells()
+    require(len(claim["params"]) == len(errors) == problem.width, "there must be one value for each term")
+    for j, (estimate, error, tendency) in enumerate(zip(claim["params"], errors, problem.tendencies, strict=True)):
+        if tendency == "finite":
+            fit.check_coefficient(j, estimate, error)
         else:
-            require(
-                (f"{estimate:+}", f"{error}") == (limit.replace("undetermined", "+nan"), "nan"),
-                f"column {j} is {limit}",
-            )
-    scope = (
-        "the global maximum" if top.below_tangent(claim["witness"]) else "a stationary point, NOT shown to be global,"
-    )
-    return f"{scope} of the {'penalized ' * problem.penalized}likelihood, with its standard errors"
+            right = f"{estimate:+}" == tendency.replace("undetermined", "+nan") and (error is None or math.isnan(error))
+            require(right, f"column {j} is {tendency}")
+        for field, value in (("estimate", estimate), ("std_error", error)):
+            if value is not None:
+                cells[j, field] = value, fit.everywhere or tendency != "finite"
+    return cells
 
 
-@finely
-def check_intervals(problem: Fitted, claim: dict[str, Any]) -> str:
-    require(0 < claim["alpha"] / 2 < 0.5 and claim["limits"], "alpha is out of range, or there is no limit")
-    cut, outermost = NormalDist().inv_cdf(claim["alpha"] / 2) ** 2, 0
-    for entry in claim["limits"]:
-        fall, slope, proved = problem.profile(entry, entry["limit"])
-        require(agrees(cut, fall, 1 + abs(problem.top.value).scaleb(-6)), "the profile is not at the cut at a limit")
-        require(slope > 0 if entry["side"] == "lower" else slope < 0, "the profile rises beyond a limit")
-        outermost += proved
-    return f"{len(claim['limits'])} profile limits, {outermost} shown to be outermost; their coverage is not checked"
-
-
-@finely
-def check_tests(problem: Fitted, claim: dict[str, Any]) -> str:
-    highest = 0
-    for entry in claim["tests"]:
-        fall, _, proved = problem.profile(entry, 0)
-        require(
-            agrees(entry["statistic"], fall, 1 + abs(problem.top.value).scaleb(-6)), "a statistic has another value"
+def check_fit(problem: Fitted, claim: dict[str, Any]) -> Shown:
+    fit, objective = problem.fit, problem.objective
+    top, local = fit.top, fit.top.local
+    cells, tolerance = coefficient_cells(problem, fit, claim), ACCURACY + abs(local.loglik.high) / 2**40
+    units, loglik = Balls.of([0], local.bits), (top.low, top.high)
+    if problem.penalized and local.order:  # the penalty depends on the units, and the log likelihood is not at its top
+        sizes = [objective.sizes[j] for j in objective.free]
+        units = total(
+            Balls.of([size.numerator], local.bits).log() - Balls.of([size.denominator], local.bits).log()
+            for size in sizes
         )
-        p = math.erfc(math.sqrt(abs(entry["statistic"]) / 2))
-        require(
-            entry["statistic"] >= 0 and math.isclose(entry["p"], p, rel_tol=1e-9, abs_tol=1e-300), "a p-value is wrong"
-        )
-        highest += proved
-    return f"{len(claim['tests'])} ratio tests, {highest} shown to use the global maximum under the null"
-
-
-@finely
-def check_calibration(problem: Fitted, claim: dict[str, Any]) -> str:
-    """FLIC moves the log odds of all rows alike; FLAC adds each row's leverage, with an indicator of its own."""
-    top, point = problem.top, claim["witness"][: problem.width]
-    require(problem.penalized and not problem.strata and len(claim["params"]) == problem.width, "it is not a Firth fit")
-    (rows,) = problem.rows_at(point)
-    if claim["method"] == "flic":
-        shifts = [row[3] - eta for row, eta in zip(rows, top.eta, strict=True)]
-        require(max(shifts) - min(shifts) <= 1e-9 and len(claim["witness"]) == problem.width, "the slopes have changed")
-        rows = [([Decimal(1)], y, m, eta) for _, y, m, eta in rows]
+        around = local.loglik.widened(top.radius * (products([local.score], local.factor)[0].length + top.radius))
+        loglik = around.low, around.high
+    require_near(claim["value"], (top.low + units.low, top.high + units.high), tolerance, "the objective")
+    require_near(claim["loglik"], loglik, tolerance, "the log likelihood")
+    name = "penalized " * problem.penalized + "conditional " * bool(problem.strata) + "likelihood"
+    if not fit.everywhere:
+        detail = f"a strict local maximum of the {name}, NOT shown to be global, with its standard errors"
+    elif problem.penalized or not problem.claims["existence"]["separated"]:
+        detail = f"the global maximum of the {name}, with its standard errors"
     else:
-        require(len(claim["witness"]) == problem.width + 1, "the indicator's coefficient is missing")
-        (shift,), leverages = decimals(claim["witness"][-1:]), map(mul, top.w, top.v)
-        added = [([*x, Decimal(1)], h / 2, h, eta + shift) for (x, _, _, eta), h in zip(rows, leverages, strict=True)]
-        rows = [([*x, Decimal()], y, m, eta) for x, y, m, eta in rows] + added
-    local = Local([rows], len(rows[0][0]), False, False, problem.work)
-    require(form(local.inverse, local.gradient) <= 1e-10, "the gradient is not zero")
-    errors = dict(zip(problem.free, top.errors, strict=True))
-    reported = (agrees(b, point[j], errors[j]) if j in errors else math.isnan(b) for j, b in enumerate(claim["params"]))
-    require(all(reported), "a coefficient is misreported")
-    return f"the coefficients of {claim['method'].upper()}; the other claims are about the Firth fit beneath"
+        detail = f"the supremum of the {name}, and the finite coefficients there with their standard errors"
+    if "calibration" in problem.claims:
+        return Shown(detail, grade_of(fit.everywhere))
+    return Shown(detail, grade_of(fit.everywhere), cells, {"estimator": f"maximum {name}"})
+
+
+def check_calibration(problem: Fitted, claim: dict[str, Any]) -> Shown:
+    fit, name = problem.calibrated, claim["method"].upper()
+    settings = {"estimator": f"{name}, from the maximum penalized likelihood"}
+    cells = coefficient_cells(problem, fit, claim)
+    detail = f"the coefficients of {name}" + ("" if problem.calibration else "; the other claims are about Firth's fit")
+    return Shown(detail + beneath(fit), grade_of(fit.everywhere), cells, settings)
+
+
+def beneath(fit: Estimates) -> str:
+    return "" if fit.everywhere else "; all are measured from an estimate that is NOT shown to be global"
+
+
+def grade_of(everywhere: bool) -> str:
+    return "proved" if everywhere else "local"
+
+
+def method_name(fit: Estimates, claim: dict[str, Any], usual: str) -> str:
+    return "Wald" if claim["method"] == "wald" else usual + " (Wald for the intercept)" * bool(fit.by_wald)
+
+
+def check_intervals(problem: Fitted, claim: dict[str, Any]) -> Shown:
+    fit, cells, outermost, wald = problem.reported, Cells(), 0, claim["method"] == "wald"
+    for entry in entries(problem, claim["limits"], "column", "side"):
+        witness = problem.witness(entry["witness"], extra=problem.calibration == "flac")
+        outermost += (proved := fit.check_limit(entry | {"witness": witness}, claim["alpha"], wald))
+        cells[entry["column"], entry["side"]] = entry["limit"], proved and fit.everywhere
+    detail = f"{len(cells)} Wald limits" if wald else f"{len(cells)} profile limits, {outermost} shown to be outermost"
+    if outermost < len(cells):
+        detail += "; at the others a local maximum crosses the cut, and one further out is NOT ruled out"
+    grade = grade_of(all(proved for _, proved in cells.values()))
+    if "calibration" in problem.claims and not problem.calibration:
+        return Shown(detail + beneath(fit), grade)
+    settings = {"alpha": claim["alpha"], "interval": method_name(fit, claim, "profile"), "alternative": "two-sided"}
+    return Shown(detail + beneath(fit), grade, cells, settings)
+
+
+def check_tests(problem: Fitted, claim: dict[str, Any]) -> Shown:
+    fit, cells, highest, wald = problem.reported, Cells(), 0, claim["method"] == "wald"
+    for entry in entries(problem, claim["tests"], "column"):
+        witness = problem.witness(entry["witness"], extra=problem.calibration == "flac")
+        highest += (proved := fit.check_test(entry | {"witness": witness}, wald))
+        cells[entry["column"], "p_value"] = entry["p"], proved and fit.everywhere
+    detail = f"{len(cells)} " + ("Wald tests" if wald else f"ratio tests, {highest} from the null's global maximum")
+    if highest < len(cells):
+        detail += "; the others from a local one, and a higher one (so a larger p) is NOT ruled out"
+    grade = grade_of(all(proved for _, proved in cells.values()))
+    if "calibration" in problem.claims and not problem.calibration:
+        return Shown(detail + beneath(fit), grade)
+    return Shown(
+        detail + beneath(fit), grade, cells, {"test": method_name(fit, claim, "likelihood ratio"), "null": 0.0}
+    )
+
+
+def check_one_sided(problem: Fitted, claim: dict[str, Any]) -> Shown:
+    """An undetermined coefficient has a flat profile. An infinite one, held fixed, leaves a smaller cone."""
+    columns, witnesses, cells = distinct(claim["columns"]), claim["witness"] or [], Cells()
+    require(len(columns) == len(claim["limits"]) == len(claim["p"]), "it needs limits and a p-value for each column")
+    require(all(j in problem.kept and problem.tendencies[j] != "finite" for j in columns), "a column is misnamed")
+    if claim["method"] == "wald":
+        require(all(map(math.isnan, chain(claim["p"], *claim["limits"]))), "Wald's method gives no such numbers")
+        cells = {cell: (math.nan, True) for cell in numbers_of(columns) if cell[1] != "estimate"}
+        settings = {"alpha": claim["alpha"], "interval": "Wald", "test": "Wald", "null": 0.0}
+        return Shown("a coefficient that is not finite has no Wald limits or test", "proved", cells, settings)
+    infinite = [j for j in columns if problem.tendencies[j] != "undetermined"]
+    if infinite and not witnesses:
+        raise UncheckedError("the limits and tests of infinite coefficients have no witness")
+    require([witness["column"] for witness in witnesses] == infinite, "each infinite coefficient needs one witness")
+    for j, limits, p in zip(columns, claim["limits"], claim["p"], strict=True):
+        require(len(limits) == 2, "a column has two limits")
+        if j not in infinite:
+            require([*limits, p] == [-math.inf, math.inf, 1], f"the profile of column {j} is flat")
+        else:
+            sign, witness, fit = -1 if problem.tendencies[j] == "+inf" else 1, witnesses[infinite.index(j)], problem.fit
+            require(limits[sign < 0] == -sign * math.inf and math.isfinite(limits[sign > 0]), "one limit is finite")
+            objective, limit = problem.limiting(problem.holding(j), witness["cone"], j), Fraction(limits[sign > 0])
+            out = sign * (ACCURACY + fit.noise) * max(abs(limit), natural_sizes(objective)[j])
+            fit.bracket(objective, problem.witness(witness["limit"]), j, limit, out, claim["alpha"])
+            fit.check_test(witness | {"p": p, "witness": problem.witness(witness["null"])}, False, objective)
+        cells |= {(j, "lower"): (limits[0], True), (j, "upper"): (limits[1], True), (j, "p_value"): (p, True)}
+    settings = {"alpha": claim["alpha"], "interval": "profile", "test": "likelihood ratio", "null": 0.0}
+    return Shown("profile limits and ratio tests of the coefficients that are not finite", "proved", cells, settings)
 
 
 def regression_kind(strata: str, objectives: tuple[str, ...], *claims: str) -> Kind:
     weights = [{"success?": natural, "failure?": natural, "weight": rational}]
     proofs = ("none", "concave", "saturated", "variances", "support")
     point = {"point": [rational], "proof": proofs, "scale?": rational, "support?": rational}
-    cone = {"directions": [[rational]], "combinations": [{"column": natural, "sign": (1, -1), "weights": weights}]}
-    limit = {"column": natural, "side": ("lower", "upper"), "limit": real, "witness": point}
-    test = {"column": natural, "statistic": real, "p": real, "witness": point}
+    limits = {"directions": [[rational]], "combinations": [{"column": natural, "sign": (1, -1), "weights": weights}]}
+    limit = {"column": natural, "side": ("lower", "upper"), "limit": real, "witness?": point}
+    test = {"column": natural, "statistic": real, "p": real, "witness?": point}
     rank = {"rank": natural, "aliased": [{"column": natural, "relation": [rational]}], "excluded": [natural]}
     existence = {"status": ("overlap", "quasi-complete", "complete"), "separated": [natural]}
-    witness = {"direction": [rational], "span": [[rational]], "weights": weights}
-    estimate = {
-        "objective": objectives,
-        "params": [real],
-        "bse": [real],
-        "loglik": real,
-        "value": real,
-        "witness": point,
-    }
-    calibration = {"method": ("flic", "flac"), "params": [real], "witness": [rational]}
+    cone = {"direction": [rational], "span": [[rational]], "weights": weights}
+    estimate = {"objective": objectives, "params": [real], "bse": [real], "loglik": real, "value": real}
+    calibration = {"method": ("flic", "flac"), "params": [real], "bse+": [real], "witness": [rational]}
+    held = {"column": natural, "cone": cone, "limit": [rational], "null": [rational], "statistic": real}
+    one_sided = {"alpha": real, "columns": [natural], "limits": [[real]], "p": [real], "witness+": [held]}
+    method = {"method+": ("profile", "wald")}
     rules = {
-        "rank": Rule(rank, "proved", check_rank),
-        "existence": Rule(existence | {"witness": witness}, "proved", check_existence),
-        "limits": Rule({"limits": [text], "witness": cone}, "proved", check_cone_limits),
-        "supremum": Rule({"value": real, "witness": [rational]}, "recomputed", check_supremum),
-        "estimate": Rule(estimate, "recomputed", check_fit),
-        "intervals": Rule({"alpha": real, "limits": [limit]}, "recomputed", check_intervals),
-        "tests": Rule({"tests": [test]}, "recomputed", check_tests),
-        "calibration": Rule(calibration, "recomputed", check_calibration),
-        "one_sided": Rule({"alpha": real, "columns": [natural], "limits": [[real]], "p": [real]}),
-        "derived": Rule({"what": text}),
-        "search": Rule({"starts": natural, "other_maxima": [[real]]}),
+        "rank": Rule(rank, check_rank),
+        "existence": Rule(existence | {"witness": cone}, check_existence),
+        "limits": Rule({"limits": [text], "witness": limits}, check_cone_limits),
+        "supremum": Rule({"value": real, "witness": [rational]}, check_supremum),
+        "estimate": Rule(estimate | {"witness": point}, check_fit),
+        "calibration": Rule(calibration, check_calibration),
+        "intervals": Rule(method | {"alpha": real, "limits": [limit]}, check_intervals),
+        "tests": Rule(method | {"tests": [test]}, check_tests),
+        "one_sided": Rule(method | one_sided, check_one_sided),
+        "derived": Rule({"what": text}, check_derived),
+        "search": Rule({"starts": natural, "other_maxima": [[real]]}, check_search),
     }
     shape = {
         "terms": [text],
@@ -1018,25 +2264,35 @@ def regression_kind(strata: str, objectives: tuple[str, ...], *claims: str) -> K
         "totals": [rational],
         "offset?": [rational],
     }
-
-    def build(fields: dict[str, Any], work: Work) -> Fitted:
-        return Fitted({"strata": None} | fields, work)
-
     return Kind(
         shape | ({strata: [natural]} if strata else {}),
-        build,
-        {n: rules[n] for n in ("rank", "existence", "limits", *claims)},
+        lambda fields, work: Fitted({"strata": None} | fields, work),
+        {name: rules[name] for name in ("rank", "existence", "limits", *claims)},
+        lambda problem: numbers_of(problem.kept if objectives else ()),
     )
 
 
-FIT = ("estimate", "intervals", "tests", "derived")
+def check_derived(_: Fitted, claim: dict[str, Any]) -> Shown:
+    raise UncheckedError(f"the numbers of a {claim['what']!a:.40} that was computed from this fit")
+
+
+def check_search(_: Fitted, claim: dict[str, Any]) -> Shown:
+    raise UncheckedError(f"that {claim['starts']} starts found no higher maximum")
+
+
 KINDS["separation"] = regression_kind("strata?", (), "supremum")
-KINDS["logit"] = regression_kind("", ("likelihood",), *FIT, "one_sided")
-KINDS["firth"] = regression_kind("", ("penalized",), *FIT, "search", "calibration")
-KINDS["conditional"] = regression_kind("strata", ("likelihood", "penalized"), *FIT, "one_sided", "search")
+KINDS["logit"] = regression_kind("", ("likelihood",), "estimate", "intervals", "tests", "one_sided", "derived")
+KINDS["firth"] = regression_kind(
+    "", ("penalized",), "estimate", "calibration", "intervals", "tests", "derived", "search"
+)
+KINDS["conditional"] = regression_kind(
+    "strata", ("likelihood", "penalized"), "estimate", "intervals", "tests", "one_sided", "derived", "search"
+)
 
 
-# The verdict.
+# 8. The verdict.
+
+FIELDS = ("estimate", "median_unbiased", "std_error", "lower", "upper", "p_value")
 
 
 @dataclass(frozen=True)
@@ -1050,60 +2306,150 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """The findings on one certificate, and the hash of its problem as computed here."""
+    """The findings on one certificate, the hash of its problem as computed here, and the numbers that were certified.
+
+    Each row of `table` has a term, its certified numbers, and under "local" the names of those not shown to be global.
+    """
 
     kind: str
     sha256: str
     claims: dict[str, Finding]
+    table: list[dict[str, Any]]
+    settings: dict[str, Any]
 
     @property
     def ok(self) -> bool:
+        """Whether no claim is false."""
         return all(finding.ok for finding in self.claims.values())
 
     @property
     def unchecked(self) -> list[str]:
         return [name for name, finding in self.claims.items() if finding.grade == "unchecked"]
 
+    @property
+    def complete(self) -> bool:
+        """Whether the claims hold, and leave no estimate, limit or p-value unchecked."""
+        return self.ok and set(self.unchecked) <= {"search"}
+
+    @property
+    def exit_code(self) -> int:
+        return 0 if self.complete else 3 if self.ok else 1
+
     def __bool__(self) -> bool:
         return self.ok
 
     def __repr__(self) -> str:
-        width = max(map(len, self.claims))
-        rows = [f"  {n:<{width}}  {f.grade if f.ok else 'FALSE':<10}  {f.detail}" for n, f in self.claims.items()]
-        head = f"The {self.kind} certificate {'holds' if self.ok else 'does NOT hold'}."
-        return "\n".join([head, *rows, f"SHA-256 of the problem: {self.sha256}"])
+        lines = [self._headline()]
+        for name, finding in self.claims.items():
+            start = f"  {name:<{max(map(len, self.claims))}}  {finding.grade if finding.ok else 'FALSE':<10}  "
+            lines += wrap(finding.detail, 100, initial_indent=start, subsequent_indent=" " * len(start))
+        if self.table:
+            lines += ["", *wrap(self._legend(), 100), *self._grid(), ""]
+        return "\n".join([*lines, f"SHA-256 of the problem: {self.sha256}"])
+
+    def _headline(self) -> str:
+        if not self.ok:
+            return f"The {self.kind} certificate does NOT hold."
+        if not self.complete:
+            left = ", ".join(name for name in self.unchecked if name != "search")
+            return f"The {self.kind} certificate is only partly checked. NOT checked: {left}."
+        local = any(finding.grade == "local" for finding in self.claims.values())
+        return f"The {self.kind} certificate holds." + "\nNumbers marked * are proved locally, not globally." * local
+
+    def _legend(self) -> str:
+        given, parts = self.settings, []
+        if "estimator" in given:
+            parts.append(f"Estimates: {given['estimator']}.")
+        if "interval" in given:
+            parts.append(
+                f"Limits: {100 - 100 * given['alpha']:.10g}% (alpha = {given['alpha']:.10g}), {given['interval']}."
+            )
+        if "test" in given:
+            subject = "the odds ratio" if self.kind == "odds_ratio" else "a coefficient"
+            parts.append(f"Tests that {subject} is {given['null']:.10g}: {given['test']}.")
+        if "alternative" in given:
+            parts.append(f"Alternative: {given['alternative']}.")
+        return " ".join([*parts, "Coverage is not checked."])
+
+    def _grid(self) -> list[str]:
+        logs = self.kind != "odds_ratio"
+        names = ("Coef." if logs else "Estimate", "Median-unb.", "Std. err.", "low", "high", "p")
+        columns = [(name, field, False) for name, field in zip(names, FIELDS, strict=True)]
+        columns[-1:-1] = [("Odds ratio", "estimate", True), ("low", "lower", True), ("high", "upper", True)] * logs
+        columns = [column for column in columns if any(column[1] in row for row in self.table)]
+
+        def cell(row: dict[str, Any], field: str, ratio: bool) -> str:
+            if field not in row:
+                return "- "
+            value = (math.inf if row[field] > 709 else math.exp(row[field])) if ratio else row[field]
+            return figure(value, 3 if field == "p_value" else 4) + ("*" if field in row["local"] else " ")
+
+        rows = [["Term", *(name + " " for name, _, _ in columns)]]
+        for row in self.table:
+            name = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in row["term"][:200])
+            rows.append([name, *(cell(row, field, ratio) for _, field, ratio in columns)])
+        first, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+        return [
+            " ".join([row[0].ljust(first), *map(str.rjust, row[1:], [w + 1 for w in widths])]).rstrip() for row in rows
+        ]
 
 
-def judge(rule: Rule, problem: Any, claim: dict[str, Any]) -> Finding:
-    grade = claim["grade"]
-    if grade == "unchecked":
-        return Finding(grade, True, "taken as given")
+def judge(rule: Rule, problem: Any, claim: dict[str, Any]) -> tuple[bool, Shown]:
+    """Every claim is checked as far as it can be. Its own grade can only make it false, by promising more."""
     try:
-        require(GRADES.index(grade) <= GRADES.index(rule.grade), f"marked {grade}, but it can only be {rule.grade}")
-        return Finding(grade, True, rule.check(problem, claim))
+        try:
+            shown = rule.check(problem, claim)
+        except (UncheckedError, TooLongError) as error:
+            if isinstance(error, TooLongError) and claim["grade"] != "unchecked":
+                raise
+            shown = Shown(str(error), "unchecked")
+        stated = claim["grade"]
+        require(
+            GRADES.index(stated) <= GRADES.index(shown.grade),
+            f"marked {stated}, but only {shown.grade}: {shown.detail}",
+        )
     except FalseClaimError as error:
-        return Finding(grade, False, str(error))
-    except ArithmeticError:
-        return Finding(grade, False, "its numbers are out of range")
+        return False, Shown(str(error), claim["grade"])
+    except (ArithmeticError, ImpreciseError):
+        return False, Shown("its numbers are out of range", claim["grade"])
+    return True, shown
 
 
-def check(certificate: Any) -> Verdict:
-    """Read the whole certificate, then check each claim."""
+def check(certificate: Any, progress: Callable[[float], None] = lambda _: None) -> Verdict:
+    """Read the whole certificate, then check each claim. `progress` is given each share of the work as it is begun."""
     expect(isinstance(certificate, dict), "a certificate is a JSON object")
-    expect(certificate.get("format") == FORMAT, f"its format is not {FORMAT}, the one that this checker knows")
+    expect(certificate.get("format") in FORMATS, f"its format is not one that this checker knows: {', '.join(FORMATS)}")
     name = read(certificate.get("kind"), tuple(KINDS), "kind")
     kind = KINDS[name]
     claim_shapes = {f"{claim}?": {"grade": GRADES} | rule.shape for claim, rule in kind.rules.items()}
     shape = {"format": text, "kind": text, "sha256": text, "problem": kind.shape, "claims": claim_shapes}
-    fields = read(certificate, shape, "certificate")
+    fields = read(certificate, shape, "certificate", first=certificate["format"] == FORMATS[0])
     claims = {claim: value for claim, value in fields["claims"].items() if value is not None}
-    expect(any(claim["grade"] != "unchecked" for claim in claims.values()), "it has no claim to check")
-    problem = kind.build(fields["problem"] | {"claims": claims}, Work())
-    digest = problem_digest(certificate["problem"])
-    findings = {claim: judge(kind.rules[claim], problem, value) for claim, value in claims.items()}
+    expect(claims, "it has no claim to check")
+    problem = kind.build(fields["problem"] | {"claims": claims}, Work(progress))
+    findings, cells, settings = {}, Cells(), dict[str, Any]()
+    for claim, value in claims.items():
+        ok, shown = judge(kind.rules[claim], problem, value)
+        if any(settings.get(key, setting) != setting for key, setting in shown.settings.items()):
+            ok, shown = False, Shown("its level or method is not that of the other claims", shown.grade)
+        findings[claim] = Finding(shown.grade, ok, shown.detail)
+        if shown.grade in ("local", "proved"):
+            cells, settings = {**cells, **shown.cells}, {**settings, **shown.settings}
+    digest, terms = problem_digest(certificate["problem"]), fields["problem"].get("terms", ["odds ratio"])
     if digest != fields["sha256"]:
         findings["sha256"] = Finding("proved", False, "the stated hash is not that of this problem")
-    return Verdict(name, digest, findings)
+    if not (verdict := Verdict(name, digest, findings, [], {})).ok:
+        return verdict
+    if verdict.complete and (omitted := [cell for cell in kind.numbers(problem) if cell not in cells]):
+        some = ", ".join(f"the {field} of column {j}" for j, field in omitted[:3]) + ", ..." * (len(omitted) > 3)
+        findings["omitted"] = Finding("unchecked", True, f"no claim gives {some}")
+    table = [
+        {"term": terms[j]}
+        | {field: cells[j, field][0] for field in FIELDS if (j, field) in cells}
+        | {"local": [field for field in FIELDS if not cells.get((j, field), (0, True))[1]]}
+        for j in sorted({j for j, _ in cells})
+    ]
+    return Verdict(name, digest, findings, table, settings)
 
 
 def load(path: str | PathLike[str]) -> Any:
@@ -1123,14 +2469,22 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def main(arguments: list[str]) -> int:
+    done, terminal = 0.0, sys.stderr.isatty()
+
+    def progress(share: float) -> None:
+        nonlocal done
+        if terminal and share:
+            print(f"Checking: {min(done, 1):.0%}", end="\r", file=sys.stderr, flush=True)
+        done += share
+
     try:
         expect(len(arguments) == 1, "give one file: python checker.py FILE.json")
-        verdict = check(load(arguments[0]))
+        verdict = check(load(arguments[0]), progress)
     except UnreadableError as error:
         print(f"Cannot read the certificate: {error}.", file=sys.stderr)
         return 2
     print(verdict)
-    return 0 if verdict.ok else 1
+    return verdict.exit_code
 
 
 if __name__ == "__main__":

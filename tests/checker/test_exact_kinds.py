@@ -81,7 +81,8 @@ def test_what_rests_on_a_given_distribution_is_not_proved():
     verdict = cl.verify(certificate)
     assert verdict.ok
     assert verdict.unchecked == ["distribution"]
-    assert "if the given distribution is right" in str(verdict)
+    assert (verdict.exit_code, verdict.table) == (3, [])
+    assert "if the given distribution is right" in verdict.claims["interval"].detail
     for name in certificate["claims"]:
         promoted = copy.deepcopy(certificate)
         promoted["claims"][name]["grade"] = "proved"

@@ -30,14 +30,16 @@ def test_it_imports_only_the_standard_library_and_evaluates_nothing():
     assert not {node.id for node in nodes if isinstance(node, ast.Name)} & {"eval", "exec", "compile", "__import__"}
 
 
-def test_a_copy_runs_alone_with_three_exit_codes(tmp_path, certificate):
+def test_a_copy_runs_alone_with_four_exit_codes(tmp_path, certificate):
     script = shutil.copy(checker.__file__, tmp_path / "copy.py")
     false = copy.deepcopy(certificate)
     false["claims"]["estimate"]["value"] = 2.5
+    partial = certificate | {"claims": {"estimate": certificate["claims"]["estimate"]}}
     for content, code, words in (
         (json.dumps(certificate), 0, certificate["sha256"]),
         (json.dumps(false), 1, "the estimate is not 2.5"),
         ("{", 2, "Cannot read"),
+        (json.dumps(partial), 3, "only partly checked"),
     ):
         (tmp_path / "c.json").write_text(content)
         run = subprocess.run(
@@ -60,7 +62,7 @@ def test_verify_takes_a_path_or_a_dict(tmp_path, certificate):
 @pytest.mark.parametrize(
     ("path", "value", "words"),
     [
-        ("format", "certlogit-certificate/2", "format"),
+        ("format", "certlogit-certificate/3", "format"),
         ("kind", "probit", "kind"),
         ("extra", 1, "unknown field"),
         ("claims", {}, "no claim"),

@@ -71,7 +71,7 @@ class Result(ABC):
         """The certificate's problem. Long lists of numbers may be NumPy arrays."""
 
     @abstractmethod
-    def _claims(self, alpha: float) -> dict[str, Any]:
+    def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         """The certificate's claims, as JSON values."""
 
     @cached_property
@@ -79,11 +79,11 @@ class Result(ABC):
         """The hash that ties a summary, a report and a certificate to one problem."""
         return problem_digest(self._problem())
 
-    def certificate(self, alpha: float = 0.05) -> dict[str, Any]:
-        """The problem and the claims about it, each with its witness, ready for `json.dump` and `verify`."""
+    def certificate(self, alpha: float = 0.05, method: str | None = None) -> dict[str, Any]:
+        """The problem and the numbers of `tidy(alpha, method)`, with witnesses, ready for `json.dump` and `verify`."""
         problem = plain(self._problem())
         return {"format": FORMAT, "kind": self.kind, "sha256": self.sha256, "problem": problem} | {
-            "claims": self._claims(alpha)
+            "claims": self._claims(alpha, method)
         }
 
     def summary(self, alpha: float = 0.05, method: str | None = None) -> Summary:

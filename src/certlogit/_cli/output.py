@@ -47,7 +47,7 @@ class Output:
         """The files come first, so that a reader who closes the pipe early does not lose them."""
         text = self._text(result)
         if self.certificate:
-            write_text(self.certificate, as_json(result.certificate(self.alpha), indent=None))
+            write_text(self.certificate, as_json(result.certificate(self.alpha, self.method), indent=None))
         if self.report:
             certlogit.report(result, self.report, alpha=self.alpha, method=self.method)
         if self.style == Style.CSV:

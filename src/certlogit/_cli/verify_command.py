@@ -19,15 +19,15 @@ def verify(
 ) -> None:
     """Check a certificate.
 
-    Exits with 0 if it holds, 1 if a claim is false, and 2 if it cannot be read.
+    Exits with 0 if it holds, 1 if a claim is false, 2 if it cannot be read, and 3 if a number is left unchecked.
     """
     verdict = certlogit.verify(file)
     if style == o.Style.JSON:
-        emit(as_json({"ok": verdict.ok} | asdict(verdict)))
+        emit(as_json({"ok": verdict.ok, "complete": verdict.complete} | asdict(verdict)))
     elif style == o.Style.CSV:
         import pandas as pd
 
         emit(frame_text(pd.DataFrame({"claim": name} | asdict(one) for name, one in verdict.claims.items()), style))
     else:
         emit("".join(f"{printable(line)}\n" for line in str(verdict).split("\n")))
-    raise typer.Exit(0 if verdict.ok else 1)
+    raise typer.Exit(verdict.exit_code)

@@ -170,15 +170,15 @@ class Coverage(Result):
             return pd.RangeIndex(len(self._columns["truth"]), name="point")
         return pd.Index(self._columns["truth"][:, self.terms.index(varied[0])], name="truth")
 
-    def certificate(self, alpha: float | None = None) -> dict[str, Any]:
+    def certificate(self, alpha: float | None = None, method: str | None = None) -> dict[str, Any]:
         """That of the result whose design was studied."""
-        return self.result.certificate(self.alpha if alpha is None else alpha)
+        return self.result.certificate(self.alpha if alpha is None else alpha, method)
 
     def _problem(self) -> dict[str, Any]:
         return self.result._problem()
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
-        return self.result._claims(alpha)
+    def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
+        return self.result._claims(alpha, method)
 
 
 def _share(probability: float) -> str:

@@ -17,6 +17,7 @@ FEWEST_FOR_RADIUS = 100  # rows, below which the second is not worth trying
 FLOOR = 0.5  # of a row's firmness; in simulations it proves nearly all that the eigenvalue does
 MOST_FOR_FLOOR = 500  # rows; with more, a large variance is a far row's, which needs the radius
 MARGIN = 1.02  # for rounding, and for the checker's own estimate of the support
+LEAST_SUPPORT = 1e-4  # a row that is alone in its direction gives exactly none, which the solver's error can hide
 
 
 class Bound(NamedTuple):
@@ -95,7 +96,7 @@ def best_bound(objective: Binomial, local: Local) -> Bound:
         nearest = 1 / (1 + np.exp(abs(link.eta[member, row]) - np.sqrt(v) * radius[member]))
         p = np.minimum(nearest, _worst_chance(v))
         threat = np.bincount(member, totals[0, row] * v * p * _excess(v, p), count)
-        doubt = np.where((support > 1e-9) & (log_det > -np.inf), threat * MARGIN / support, np.inf)
+        doubt = np.where((support > LEAST_SUPPORT) & (log_det > -np.inf), threat * MARGIN / support, np.inf)
         better = (doubt < best.doubt) & (best.doubt >= 1)
         best.doubt[better], best.scale[better], best.support[better] = doubt[better], scale, support[better]
         if best.doubt.max() < 1 or variance.shape[1] < FEWEST_FOR_RADIUS:

@@ -13,7 +13,8 @@ from certlogit._design.basis import build_basis
 from certlogit._likelihoods.binomial import Binomial
 from certlogit._likelihoods.link import Link
 from certlogit._likelihoods.surface import ONLY
-from certlogit._models.claims import calibration_claim
+from certlogit._models.claims import calibrated_claims
+from certlogit._models.derived import check_method
 from certlogit._models.firth import FirthFit
 from certlogit._models.fit import Fit
 from certlogit._models.inference import Inference, Intervals, Ratios
@@ -50,15 +51,19 @@ class Calibrated(Fit):
     def _background(self) -> Statements:
         return super()._background() | {Topic.ACCURACY: self.firth.optimum.sentences()}
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
-        return self.firth._claims(alpha) | {"calibration": calibration_claim(self)}
+    def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
+        return calibrated_claims(self, alpha, check_method(method))
 
 
 class Flic(Calibrated):
     method = "flic"
 
     def __init__(self, firth: FirthFit) -> None:
-        super().__init__(firth, _Shifted(firth))
+        super().__init__(firth, shifted := _Shifted(firth))
+        self._constant = shifted.constant
+
+    def _by_wald(self, column: int) -> bool:
+        return bool(self._constant[column])
 
     def _objective_sentences(self) -> list[str]:
         return [

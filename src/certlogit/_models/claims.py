@@ -5,85 +5,137 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from certlogit._base.arrays import Floats
+from certlogit._base.arrays import Floats, Ints
+from certlogit._base.progress import progress
+from certlogit._base.tails import chi2_tail, critical_z
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._likelihoods.tangent_bound import Local, best_bound
-from certlogit._models.inference import Intervals, Ratios
-from certlogit._separation.claims import existence_claims, grade, point_witness, reals
+from certlogit._models.limiting import Limiting
+from certlogit._numerics.constraints import Constraint, Fixed, Level
+from certlogit._numerics.polish import polish
+from certlogit._separation.claims import cone_witness, existence_claims, point_witness, reals, text
 
 if TYPE_CHECKING:
     from certlogit._models.calibrated import Calibrated
     from certlogit._models.fit import Fit
 
+BEYOND = 1e-8  # a limit's witness lies so far below the cut, which spares the checker a step across it
 
-def fit_claims(fit: "Fit", alpha: float, intervals: Intervals, ratios: Ratios) -> dict[str, Any]:
-    surface = fit.inference.surface
-    on_surface = np.isfinite(fit.params.to_numpy())
-    finite, infinite = np.flatnonzero(on_surface), np.setdiff1d(np.flatnonzero(~on_surface), list(fit.basis.aliases))
-    claims = existence_claims(fit.existence)
-    founded = fit.penalized or claims["limits"]["grade"] == "proved"
-    claims["estimate"] = estimate = {
-        "grade": grade(surface.design, 1, fit.penalized) if founded else "unchecked",
+
+def fit_claims(fit: "Fit", alpha: float, method: str) -> dict[str, Any]:
+    claims = _estimate_claims(fit) | _inference_claims(fit, alpha, method, fit.optimum.proved)
+    if isinstance(fit.inference, Limiting):
+        claims["one_sided"] = _one_sided_claim(fit, fit.inference, alpha, method)
+    return claims
+
+
+def calibrated_claims(fit: "Calibrated", alpha: float, method: str) -> dict[str, Any]:
+    """Firth's estimate is the basis. The limits and tests are those of the corrected fit."""
+    surface, proved = fit.inference.surface, fit.firth.optimum.proved
+    calibration = {"method": fit.method, "params": reals(fit.params.to_numpy()), "bse": reals(fit.bse.to_numpy())}
+    if not 0 < fit.design.successes.sum() < fit.design.totals.sum():
+        return _estimate_claims(fit.firth) | {"calibration": {"grade": "unchecked", **calibration, "witness": []}}
+    point = surface.exact_coefficients(surface.point)
+    if fit.method == "flic":
+        shift = fit.inference.coefficients - fit.firth.inference.coefficients
+        point = [value + Fraction(step) for value, step in zip(point, shift.tolist(), strict=True)]
+    calibration = {"grade": _grade(proved), **calibration, "witness": [*map(text, point)]}
+    return _estimate_claims(fit.firth) | {"calibration": calibration} | _inference_claims(fit, alpha, method, proved)
+
+
+def _grade(proved: object) -> str:
+    return "proved" if proved else "local"
+
+
+def _estimate_claims(fit: "Fit") -> dict[str, Any]:
+    claims, optimum = existence_claims(fit.existence), fit.optimum
+    claims["estimate"] = {
+        "grade": _grade(optimum.proved),
         "objective": "penalized" if fit.penalized else "likelihood",
         "params": reals(fit.params.to_numpy()),
         "bse": reals(fit.bse.to_numpy()),
         "loglik": fit.llf,
-        "value": fit.optimum.objective,
-        "witness": _point(fit, surface.point, fit.optimum.proved),
+        "value": optimum.objective,
+        "witness": _witness(fit, fit.inference.surface.point, None, optimum.proved),
     }
-    limits = [
-        {"column": int(column), "side": side, "limit": float(intervals.bounds[column, end])}
-        | {"witness": _point(fit, intervals.points[column, end], intervals.proved[column, end])}
-        for column in finite
-        for end, side in enumerate(("lower", "upper"))
-    ]
-    pvalues = fit.pvalues.to_numpy()
-    tests = [
-        {"column": int(column), "statistic": float(ratios.statistics[column]), "p": float(pvalues[column])}
-        | {"witness": _point(fit, ratios.points[column], ratios.proved[column])}
-        for column in finite
-    ]
-    profiles = (
-        grade(surface.design, 3 * len(finite), fit.penalized) if estimate["grade"] != "unchecked" else "unchecked"
-    )
-    if len(finite):
-        claims["intervals"] = {"grade": profiles, "alpha": alpha, "limits": limits}
-        claims["tests"] = {"grade": profiles, "tests": tests}
-    if len(infinite):
-        bounds, p = reals(intervals.bounds[infinite]), reals(pvalues[infinite])
-        claims["one_sided"] = {
-            "grade": "unchecked",
-            "alpha": alpha,
-            "columns": infinite.tolist(),
-            "limits": bounds,
-            "p": p,
-        }
-    if fit.penalized and not fit.optimum.proved:
-        others = fit.optimum.others.to_numpy()
-        claims["search"] = {"grade": "unchecked", "starts": fit.optimum.starts, "other_maxima": reals(others)}
+    if not optimum.proved:
+        others = reals(optimum.others.to_numpy())
+        claims["search"] = {"grade": "unchecked", "starts": optimum.starts, "other_maxima": others}
     return claims
 
 
-def calibration_claim(fit: "Calibrated") -> dict[str, Any]:
-    params, surface = fit.params.to_numpy(), fit.inference.surface
-    exact = surface.exact_coefficients(surface.point)
-    checkable = np.isfinite(params[fit.basis.kept]).all() and fit.design.intercept in fit.basis.kept
-    if fit.method == "flic":
-        shift = fit.inference.coefficients - fit.firth.inference.coefficients
-        exact = [value + Fraction(step) for value, step in zip(exact, shift.tolist(), strict=True)]
+def _inference_claims(fit: "Fit", alpha: float, method: str, proved: bool) -> dict[str, Any]:
+    """The limits and tests of the finite coefficients. Wald's need no witness."""
+    finite = np.flatnonzero(np.isfinite(fit.params.to_numpy()))
+    bounds, statistics = fit.conf_int(alpha, method).to_numpy(), fit._statistics(method)
+    pvalues = chi2_tail(statistics)
+    limits: list[dict[str, Any]] = [
+        {"column": column, "side": side, "limit": float(bounds[column, end])}
+        for column in finite.tolist()
+        for end, side in enumerate(("lower", "upper"))
+    ]
+    tests: list[dict[str, Any]] = [
+        {"column": column, "statistic": float(statistics[column]), "p": float(pvalues[column])}
+        for column in finite.tolist()
+    ]
+    if method == "profile":
+        _add_witnesses(fit, alpha, finite, limits, tests)
+
+    def claim(entries: list[dict[str, Any]]) -> dict[str, Any]:
+        everywhere = all(entry["witness"]["proof"] != "none" for entry in entries if "witness" in entry)
+        return {"grade": _grade(proved and everywhere), "method": method}
+
+    both = {"intervals": claim(limits) | {"alpha": alpha, "limits": limits}, "tests": claim(tests) | {"tests": tests}}
+    return both if len(finite) else {}
+
+
+def _add_witnesses(
+    fit: "Fit", alpha: float, finite: Ints, limits: list[dict[str, Any]], tests: list[dict[str, Any]]
+) -> None:
+    surface, intervals, ratios = fit.inference.surface, fit._intervals(alpha), fit._ratios
+    level = np.array([surface.value - critical_z(alpha) ** 2 / 2 - BEYOND])
+    with progress("Writing the certificate", len(finite)) as advance:
+        for place, column in enumerate(finite):
+            normal = fit._units[column, None] @ surface.transform
+            for end, sign in enumerate((-1, 1)):
+                point, proved = intervals.points[column, end], intervals.proved[column, end]
+                limits[2 * place + end]["witness"] = _witness(fit, point, Level(sign * normal, level), proved)
+            null = Fixed(normal[None], np.zeros((1, 1)))
+            tests[place]["witness"] = _witness(fit, ratios.points[column], null, ratios.proved[column])
+            advance(1)
+    for entry in (*limits, *tests):
+        if fit._by_wald(entry["column"]):
+            del entry["witness"]
+
+
+def _one_sided_claim(fit: "Fit", inference: Limiting, alpha: float, method: str) -> dict[str, Any]:
+    params, statistics = fit.params.to_numpy(), fit._statistics(method)
+    columns = [column for column in fit.basis.kept.tolist() if not np.isfinite(params[column])]
+    witnesses = []
+    for column in np.flatnonzero(np.isinf(params) & (method == "profile")).tolist():
+        row = np.sign(params[column]) * fit._units[column]
+        limit, null = inference.profile_points(row, critical_z(alpha) ** 2 / 2)
+        witnesses.append(
+            {"column": column, "cone": cone_witness(fit.existence, column), "statistic": float(statistics[column])}
+            | {"limit": limit.tolist(), "null": null.tolist()}
+        )
     return {
-        "grade": grade(fit.design, 3, True) if checkable else "unchecked",
-        "method": fit.method,
-        "params": reals(params),
-        "witness": point_witness(surface.design, surface.design, exact),
+        "grade": "proved",
+        "method": method,
+        "alpha": alpha,
+        "columns": columns,
+        "limits": reals(fit.conf_int(alpha, method).to_numpy()[columns]),
+        "p": reals(chi2_tail(statistics[columns])),
+        "witness": witnesses,
     }
 
 
-def _point(fit: "Fit", point: Floats, proved: bool) -> dict[str, Any]:
+def _witness(fit: "Fit", point: Floats, constraint: Constraint | None, proved: bool) -> dict[str, Any]:
     """A point, and how the checker can see that the objective lies below its tangent plane there."""
     surface = fit.inference.surface
-    witness: dict[str, Any] = {"point": point_witness(fit.design, surface.design, surface.exact_coefficients(point))}
-    objective, proof = surface.objective, "none"
+    objective, proof, exact = surface.objective, "none", polish(surface.objective, point, constraint)
+    whole = fit.design if len(surface.design.names) <= len(fit.design.names) else surface.design
+    witness: dict[str, Any] = {"point": point_witness(whole, surface.design, surface.exact_coefficients(exact))}
     if not fit.penalized:
         proof = "concave"
     elif proved and isinstance(objective, Jeffreys) and objective.saturated:

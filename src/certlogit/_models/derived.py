@@ -106,10 +106,10 @@ class Derived(Result):
     def sha256(self) -> str:
         return self.model.sha256
 
-    def certificate(self, alpha: float = 0.05) -> dict[str, Any]:
+    def certificate(self, alpha: float = 0.05, method: str | None = None) -> dict[str, Any]:
         """The fit's certificate. The checker verifies the fit, and lists what was derived from it as not checked."""
-        certificate = self.model.certificate(alpha)
-        return certificate | {"claims": certificate["claims"] | self._claims(alpha)}
+        certificate = self.model.certificate(alpha, method)
+        return certificate | {"claims": certificate["claims"] | self._claims(alpha, method)}
 
     def _told(self, estimand: list[str], intervals: list[str], notes: list[str]) -> Statements:
         told = self.model._background()
@@ -124,5 +124,5 @@ class Derived(Result):
     def _problem(self) -> dict[str, Any]:
         return self.model._problem()
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
+    def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         return {"derived": {"grade": "unchecked", "what": self.kind.replace("_", " ")}}

@@ -221,8 +221,7 @@ class Fit(Model):
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
         estimates, errors = self.inference.estimates(self._units), self.inference.standard_errors(self._units)
-        limits = self.conf_int(alpha, method).to_numpy()
-        statistics = (estimates / errors) ** 2 if check_method(method) == "wald" else self._ratios.statistics
+        limits, statistics = self.conf_int(alpha, method).to_numpy(), self._statistics(method)
         return pd.DataFrame({"term": self.design.names} | wording.tidy_columns(estimates, errors, limits, statistics))
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
@@ -251,10 +250,19 @@ class Fit(Model):
     def _problem(self) -> dict[str, Any]:
         return certificate_problem(self.design)
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
+    def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         from certlogit._models.claims import fit_claims
 
-        return fit_claims(self, alpha, self._intervals(alpha), self._ratios)
+        return fit_claims(self, alpha, check_method(method))
+
+    def _statistics(self, method: str | None) -> Floats:
+        if check_method(method) == "profile":
+            return self._ratios.statistics
+        return (self.inference.estimates(self._units) / self.inference.standard_errors(self._units)) ** 2
+
+    def _by_wald(self, column: int) -> bool:
+        """Whether a coefficient has no likelihood of its own, so that Wald's method stands in for the profile."""
+        return False
 
     def _intervals(self, alpha: float) -> Intervals:
         drop = critical_z(alpha) ** 2 / 2

@@ -85,7 +85,7 @@ class Limiting(Inference):
         return found
 
     def joint_ratio(self, rows: Floats, nulls: Floats) -> float:
-        return 2 * max(self.surface.value - self._restricted(rows, nulls).supremum(), 0)
+        return 2 * max(self.surface.value - float(self._restricted(rows, nulls).maximum().values[0]), 0)
 
     def joint_score(self, rows: Floats, nulls: Floats) -> float:
         null_fit: Surface = self._restricted(rows, nulls).fit()
@@ -116,6 +116,16 @@ class Limiting(Inference):
 
     def lowest(self, row: Floats, drop: float, outcomes: Floats, suprema: Floats) -> Floats:
         """The finite limit of a combination whose estimate is +inf, for each outcome that has this cone."""
+        limits: Floats = self._at_limit(row, drop, outcomes, suprema) @ row
+        return limits
+
+    def profile_points(self, row: Floats, drop: float) -> tuple[Floats, Floats]:
+        """Coefficients of the limiting model with such a combination held at its limit, and at zero."""
+        limit = self._at_limit(row, drop, self.existence.core.successes[None], np.array([self.surface.value]))[0]
+        null = self._restricted(row[None], np.zeros(1))
+        return limit, null.embedding @ null.basis.transform @ null.maximum().points[0]
+
+    def _at_limit(self, row: Floats, drop: float, outcomes: Floats, suprema: Floats) -> Floats:
         part = self._restricted(row[None], np.zeros(1), release=True)
         objective = build_objective(part.design, part.basis, False, outcomes[:, ~self._cone(row[None]).separated])
         problems, normal = np.arange(len(outcomes)), part.basis.transform[-1]
@@ -125,8 +135,9 @@ class Limiting(Inference):
             if not len(low := low[values <= suprema[low] - drop / 2]):
                 break
         level, beyond = Level(np.tile(-normal, (len(outcomes), 1)), suprema - drop), np.full(len(outcomes), np.inf)
-        limits: Floats = follow(objective, inside, inside, problems, level, beyond).points @ normal
-        return limits
+        points = follow(objective, inside, inside, problems, level, beyond).points
+        coefficients: Floats = points @ part.basis.transform.T @ part.embedding.T
+        return coefficients
 
 
 def _key(row: Floats) -> bytes:

@@ -104,7 +104,7 @@ class Pooled(Model):
         raise InputError("Pooled numbers have no certificate. certificates() gives one for each imputation's fit.")
 
     def certificates(self, alpha: float = 0.05, method: str | None = None) -> list[dict[str, Any]]:
-        return [fit.certificate(alpha) for fit in self.fits]
+        return [fit.certificate(alpha, self._method(method)) for fit in self.fits]
 
     def _background(self) -> Statements:
         told, size = self.fits[0]._background(), len(self.fits)

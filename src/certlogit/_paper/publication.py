@@ -106,6 +106,9 @@ class PublicationTable(Derived):
         estimand, intervals, notes = self._notes(*self._options(alpha, method))
         return self._told(estimand, [*intervals, LARGE_SAMPLE], notes)
 
+    def certificate(self, alpha: float | None = None, method: str | None = None) -> dict[str, Any]:
+        return super().certificate(*self._options(alpha, method))
+
     def _repr_html_(self) -> str:
         return self.to_html()
 

@@ -97,7 +97,7 @@ def report(
         "methods": methods(result, alpha, method, coverages),
     }
     with matplotlib.style.context("default"):
-        content |= _figures(result, alpha, method, coverages)
+        content |= _figures(result, publication, alpha, method, coverages)
     write_text(target, _template().render(content))
     return target
 
@@ -201,10 +201,13 @@ def _rivals(result: Result) -> list[list[str]]:
     return [["Term", "Estimate", *(f"Other {k + 1}" for k in range(others.shape[1]))], *rows]
 
 
-def _figures(result: Result, alpha: float, method: str | None, coverages: list[Coverage]) -> dict[str, Any]:
+def _figures(
+    result: Result, publication: PublicationTable | None, alpha: float, method: str | None, coverages: list[Coverage]
+) -> dict[str, Any]:
     names = [effect.name for effect in readable_effects(result, alpha, method)]
     shown = names[:MOST_FOREST_ROWS]
-    forest = [_inline(plot_forest(result, shown, alpha=alpha, method=method), "Forest plot")] if names else []
+    drawn, terms = (publication, None) if publication and len(shown) == len(names) else (result, shown)
+    forest = [_inline(plot_forest(drawn, terms, alpha=alpha, method=method), "Forest plot")] if names else []
     figures: dict[str, Any] = dict.fromkeys(["profiles", "curves", "nulls"])
     figures["forest"] = Gallery(forest, names[MOST_FOREST_ROWS:])
     if isinstance(result, Fit):

@@ -11,13 +11,10 @@ from numpy.typing import NDArray
 
 from certlogit._design.design import Design
 from certlogit._numerics.rational import Vector, primitive
-from certlogit._separation.cone import GIVEN, Cancellation, Pair
-from certlogit.checker import evaluation_work
+from certlogit._separation.cone import GIVEN, Cancellation, Cone, Pair
 
 if TYPE_CHECKING:
     from certlogit._separation.result import Separation
-
-AFFORDABLE = 6e7  # of the checker's operations for one claim, some seconds; a costlier one is marked unchecked
 
 
 def existence_claims(found: "Separation") -> dict[str, Any]:
@@ -25,17 +22,13 @@ def existence_claims(found: "Separation") -> dict[str, Any]:
     relations = [
         {
             "column": column,
-            "relation": [_text(alias.relation.get(other, 0)) for other in range(len(found.design.names))],
+            "relation": [text(alias.relation.get(other, 0)) for other in range(len(found.design.names))],
         }
         for column, alias in aliases.items()
         if alias.exact
     ]
     excluded = [column for column, alias in aliases.items() if not alias.exact]
-    witness = {
-        "direction": _widened(found, cone.direction),
-        "span": [_widened(found, primitive(vector)) for vector in cone.span],
-        "weights": _weights(found, cone.weights.items()),
-    }
+    witness = _cone_witness(found, cone)
     separated = np.flatnonzero(found.separated).tolist()
     return {
         "rank": {"grade": "proved", "rank": found.rank, "aliased": relations, "excluded": excluded},
@@ -44,29 +37,29 @@ def existence_claims(found: "Separation") -> dict[str, Any]:
     }
 
 
+def cone_witness(found: "Separation", held: int) -> dict[str, Any]:
+    """The witness of existence when one coefficient is held fixed."""
+    unit = [fmpq(int(column == held)) for column in found.basis.kept]
+    return _cone_witness(found, Cone(found.cone.inequalities, [unit], found.cone.working))
+
+
+def _cone_witness(found: "Separation", cone: Cone) -> dict[str, Any]:
+    return {
+        "direction": _widened(found, cone.direction),
+        "span": [_widened(found, primitive(vector)) for vector in cone.span],
+        "weights": _weights(found, cone.weights.items()),
+    }
+
+
 def supremum_claim(found: "Separation") -> dict[str, Any]:
     witness = point_witness(found.design, found.surface.design, found.surface.exact_coefficients(found.surface.point))
-    return {"grade": grade(found.surface.design, 1), "value": found.sup_loglik, "witness": witness}
+    return {"grade": "proved", "value": found.sup_loglik, "witness": witness}
 
 
 def point_witness(whole: Design, part: Design, coefficients: list[Fraction]) -> list[str]:
     """The coefficients of some of a design's columns, with zeros for the others."""
     by_name = dict(zip(part.names, coefficients, strict=True))
-    return [_text(by_name.get(name, 0)) for name in whole.names]
-
-
-def grade(design: Design, evaluations: int, penalized: bool = False) -> str:
-    """Whether the checker can afford so many evaluations of the likelihood."""
-    if design.strata is None:
-        strata: list[tuple[int, int]] = [(len(design.matrix), 0)]
-    else:
-        totals, successes = (np.bincount(design.strata, counts) for counts in (design.totals, design.successes))
-        strata = list(zip(totals.astype(int).tolist(), successes.astype(int).tolist(), strict=True))
-    return (
-        "recomputed"
-        if evaluations * evaluation_work(strata, len(design.names), penalized) <= AFFORDABLE
-        else "unchecked"
-    )
+    return [text(by_name.get(name, 0)) for name in whole.names]
 
 
 def reals(values: NDArray[np.floating[Any]]) -> Any:
@@ -89,7 +82,7 @@ def _limits_claim(found: "Separation") -> dict[str, Any]:
             elif evidence and evidence.limit == "undetermined" and side not in directions:
                 directions.append(side)
     return {
-        "grade": "proved" if len(directions) * found.design.matrix.size <= AFFORDABLE else "unchecked",
+        "grade": "proved",
         "limits": [str(limit) for limit in found.limits.values()],
         "witness": {"directions": [_widened(found, vector) for vector in directions], "combinations": witness},
     }
@@ -110,5 +103,5 @@ def _widened(found: "Separation", vector: Vector) -> list[str]:
     return [str(entries.get(column, 0)) for column in range(len(found.design.names))]
 
 
-def _text(value: Fraction | int) -> str:
+def text(value: Fraction | int) -> str:
     return str(fmpq(*value.as_integer_ratio()))  # Python's own str stops at 4,300 digits

@@ -15,7 +15,7 @@ from certlogit._design.subset import take_rows
 from certlogit._likelihoods.building import build_objective, first_guess
 from certlogit._likelihoods.surface import ONLY, Surface
 from certlogit._numerics.rational import Vector, kernel, stack
-from certlogit._numerics.search import maximise
+from certlogit._numerics.search import Maxima, maximise
 from certlogit._numerics.tolerances import VALUE_TOLERANCE
 from certlogit._separation.cone import Cone
 
@@ -35,10 +35,10 @@ class Remainder(NamedTuple):
     def fit(self) -> Surface:
         return Surface(self.design, self.basis, penalized=False, embedding=self.embedding)
 
-    def supremum(self) -> float:
-        """The fit's value alone, which is settled even where its place is lost in a flat stretch."""
+    def maximum(self) -> Maxima:
+        """For the fit's value alone, which is settled even where its place is lost in a flat stretch."""
         objective, start = build_objective(self.design, self.basis, False), first_guess(self.design, self.basis)
-        return float(maximise(objective, start, ONLY, tolerance=VALUE_TOLERANCE).values[0])
+        return maximise(objective, start, ONLY, tolerance=VALUE_TOLERANCE)
 
 
 def remainder(

@@ -182,7 +182,7 @@ class Separation(Result):
     def _problem(self) -> dict[str, Any]:
         return certificate_problem(self.design)
 
-    def _claims(self, alpha: float) -> dict[str, Any]:
+    def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         return existence_claims(self) | ({} if self.fragile else {"supremum": supremum_claim(self)})
 
     def _culprits(self) -> str:
