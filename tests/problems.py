@@ -60,6 +60,8 @@ def regression(rng, kind, most_rows, most_terms, extreme):
     if stratified:
         options["strata"] = rng.permutation(rows) // rng.choice([2, 3, 5, 8, 30])
     push_to_extreme(rng, extreme, data, terms, options, stratified)
+    if "weights" in options:
+        options["weight_type"] = "frequency"
     formula = "y ~ " + " + ".join(terms) + " + 0" * (rng.random() < 0.05 and not stratified)
     if kind in ("flic", "flac"):
         return getattr(cl.firth(formula, data, **options), kind)()

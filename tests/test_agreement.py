@@ -15,7 +15,7 @@ def test_stratified_tables_through_three_methods(seed):
     counts = pd.DataFrame({"s": stratum, "x": 1 - group, "y": 1 - column, "n": tables.ravel()})
     rows = counts.loc[counts.index.repeat(counts["n"])].sample(frac=1, random_state=seed)
     direct = cl.odds_ratio(tables)
-    for data, options in ((rows, {}), (counts, {"weights": "n"})):
+    for data, options in ((rows, {}), (counts, {"weights": "n", "weight_type": "frequency"})):
         fit, exact = (method("y ~ x", data, strata="s", **options) for method in (cl.conditional, cl.exact))
         assert cl.odds_ratio("y ~ x", data, strata="s", **options).conf_int() == pytest.approx(direct.conf_int())
         assert np.exp([fit.params["x"], exact.params["x"]]) == pytest.approx([direct.estimate] * 2, rel=1e-7)

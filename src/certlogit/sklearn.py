@@ -63,8 +63,10 @@ class FirthLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[m
             )
         if hasattr(self, "feature_names_in_"):
             X = dict(zip(self.feature_names_in_, X.T, strict=True))
-        weights = None if sample_weight is None else np.asarray(sample_weight)
-        design = build_design(X=X, y=codes, weights=weights, intercept="always" if self.fit_intercept else False)
+        weighting: dict[str, Any] = {}
+        if sample_weight is not None:
+            weighting = {"weights": np.asarray(sample_weight), "weight_type": "frequency"}
+        design = build_design(X=X, y=codes, intercept="always" if self.fit_intercept else False, **weighting)
         if design.source.missing:
             raise InputError("sample_weight holds NaN. Give every row a weight, zero to leave it out.")
         if not 0 < design.successes.sum() < design.totals.sum():

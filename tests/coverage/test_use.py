@@ -173,7 +173,11 @@ def test_it_is_a_result():
         (DOSED, {"simulations": 100, "exact": True}, "no simulations"),
         (DOSED, {"seed": None}, "seed must be"),
         (DOSED.existence, {}, "not <Separation"),
-        (cl.firth("y ~ x", DOSES.assign(y=[0, 1, 0, 1], n=0.5), weights="n"), {}, "whole numbers"),
+        (
+            cl.firth("y ~ x", DOSES.assign(y=[0, 1, 0, 1], n=0.5), weights="n", weight_type="frequency"),
+            {},
+            "whole numbers",
+        ),
         (cl.odds_ratio([[2, 1], [1, 2]]), {"truth": 0}, "not its logarithm"),
     ],
 )

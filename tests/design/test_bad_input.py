@@ -54,7 +54,7 @@ def refused(message):
         ({}, {"offset": [np.inf] * 6}, "'offset' is inf"),
         ({"y": [0, 4, 0, 1, 1, 0]}, {"trials": [3] * 6}, "counts 4 successes in data row 2, more than the 3 trials"),
         ({}, {"trials": [1, 0, 1, 1, 1, 1]}, "more than the 0 trials"),
-        ({"y": [0.5] * 6}, {"trials": 2}, "successes must be whole numbers"),
+        ({"y": [1.5] * 6}, {"trials": 2}, "successes must be whole numbers"),
         ({"y": [-1] * 6}, {"trials": 2}, "successes cannot be negative"),
         ({}, {"trials": [1.5] * 6}, "trials must be whole numbers"),
         ({}, {"trials": 2, "event": 1}, "event= has no meaning"),

@@ -45,11 +45,14 @@ def test_rows_left_out_are_counted_and_described():
         "g": ["b", "a", "c", " ", "c", "c"],
         "unused": [None] * 6,
     }
-    design = build_design("k ~ x + g", data, trials="n", weights="w", offset=np.arange(6), reference={"g": "b"})
+    design = build_design(
+        "k ~ x + g", data, trials="n", weights="w", weight_type="frequency", offset=np.arange(6), reference={"g": "b"}
+    )
     assert design.names == ("Intercept", "x", "g[T.a]")
     assert (design.successes.tolist(), design.totals.tolist(), design.offset.tolist()) == ([0.5, 4], [1, 4], [0, 1])
     assert describe_data(design) == [
         "2 of 6 rows, with 4.5 events (counted by k) in 5 observations.",
+        "The weights (w) are frequencies: each row is counted as that many observations.",
         "2 rows left out for missing values: x in 2 and g in 1.",
         "2 rows left out for a weight or number of trials of zero.",
         "Reference level: g = b.",
@@ -140,7 +143,7 @@ def test_one_row_for_each_level_is_fine_for_grouped_counts():
 
 def test_small_weights_do_not_make_a_factor_an_identifier():
     data = {"y": [0, 1] * 100, "g": [f"site {row % 25}" for row in range(200)]}
-    assert len(build_design("y ~ g", data, weights=np.full(200, 1 / 200)).names) == 25
+    assert len(build_design("y ~ g", data, weights=np.full(200, 1 / 200), weight_type="frequency").names) == 25
 
 
 def test_arrays_need_neither_pandas_nor_formulaic():

@@ -144,7 +144,11 @@ def test_limits_far_out_where_the_information_is_nearly_singular(seed):
 @pytest.mark.parametrize("function", [cl.logit, cl.firth])
 @pytest.mark.parametrize(
     "options",
-    [{"weights": [1e9, 3e9, 5, 2e8, 7]}, {"weights": [1e-3, 3e-3, 1e-3, 2e-3, 1e-3]}, {"offset": [50, 50, 51, 52, 49]}],
+    [
+        {"weights": [1e9, 3e9, 5, 2e8, 7]},
+        {"weights": [1e-3, 3e-3, 1e-3, 2e-3, 1e-3], "weight_type": "frequency"},
+        {"offset": [50, 50, 51, 52, 49]},
+    ],
 )
 def test_extreme_weights_and_offsets_are_verified(function, options):
     assert cl.verify(function(X=[0, 0, 1, 1, 2], y=[0, 1, 0, 1, 1], **options).certificate()).ok
@@ -176,7 +180,9 @@ def test_flic_keeps_the_slopes_and_flac_is_an_augmented_fit():
     firth = cl.firth(X=X, y=y)
     pd.testing.assert_frame_equal(firth.flic().tidy()[1:], firth.tidy()[1:])
     rows, half = np.column_stack([np.tile(X, (3, 1)), np.arange(120) >= 40]), firth.leverage / 2
-    augmented = cl.logit(X=rows, y=[*y, *[1] * 40, *[0] * 40], weights=[*[1] * 40, *half, *half])
+    augmented = cl.logit(
+        X=rows, y=[*y, *[1] * 40, *[0] * 40], weights=[*[1] * 40, *half, *half], weight_type="frequency"
+    )
     pd.testing.assert_frame_equal(firth.flac().tidy(), augmented.tidy()[:3], rtol=1e-6)
 
 
@@ -222,7 +228,7 @@ def test_bad_arguments_are_named(call, message):
 @pytest.mark.parametrize("weight", [1e-2, 1e-4, 1e-6, 1e-9])
 def test_weights_that_the_penalty_outweighs_are_verified(weight):
     X, y = simulated(3)
-    assert cl.verify(cl.firth(X=X, y=y, weights=np.full(len(y), weight)).certificate()).ok
+    assert cl.verify(cl.firth(X=X, y=y, weights=np.full(len(y), weight), weight_type="frequency").certificate()).ok
 
 
 @pytest.mark.parametrize(("rows", "columns"), [(30, 2), (100, 4), (1000, 5), (400, 30)])

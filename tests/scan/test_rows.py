@@ -64,6 +64,7 @@ def test_the_global_maximum_where_there_are_several():
 
 @pytest.mark.parametrize("options", [{"weights": "w"}, {"offset": "o"}, {"trials": "t", "weights": "w"}], ids=str)
 def test_weights_offsets_and_trials(options):
+    options = options | ({"weight_type": "frequency"} if "weights" in options else {})
     rng = np.random.default_rng(8)
     data = cohort(300, 9).assign(w=rng.integers(0, 4, 300) / 2, o=rng.normal(size=300), t=rng.integers(1, 4, 300))
     data.loc[:7, "age"] = np.nan

@@ -4,6 +4,14 @@ import math
 from collections.abc import Iterable, Sequence
 
 
+class Caution(str):
+    """A sentence that tables and CSV output repeat, under whichever topic it is told."""
+
+
+class Routine(str):
+    """A sentence about the data that tables and CSV output leave out. They repeat all the others."""
+
+
 def printable(text: object) -> str:
     """Users' text with control characters spelt out, so that it cannot drive a terminal."""
     return "".join(c if c.isprintable() else c.encode("unicode_escape").decode() for c in str(text))

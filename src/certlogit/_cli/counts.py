@@ -25,7 +25,7 @@ def counts_or_rows(source: list[str], options: dict[str, Any], reading: dict[str
         return [_numbered(_typed_tables(source))]
     if len(source) == 1:
         return [_file_tables(load_counts(source[0], **reading), options.pop("strata", []))]
-    columns = (options.get(name) for name in ("trials", "weights", "offset", "strata"))
+    columns = (options.get(name) for name in ("trials", "weights", "set_weights", "offset", "strata"))
     return [source[1], load(*source, *columns, **reading)]
 
 

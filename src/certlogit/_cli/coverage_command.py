@@ -10,7 +10,7 @@ import certlogit
 from certlogit._base.errors import InputError
 from certlogit._cli import options as o
 from certlogit._cli.counts import are_counts, counts_or_rows
-from certlogit._cli.inputs import model_options
+from certlogit._cli.inputs import model_options, weight_options
 from certlogit._cli.output import Output
 
 
@@ -57,6 +57,8 @@ def coverage(
     strata: o.Strata = None,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
+    set_weights: o.SetWeights = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -70,7 +72,8 @@ def coverage(
     """How often the intervals hold the truth, for this design."""
     typed = are_counts(source)
     output = Output([] if typed else source[:1], style, alpha, None, certificate, report)
-    options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
+    options = model_options(reference, event=event, trials=trials, offset=offset, strata=strata)
+    options |= weight_options(weights, weight_type, set_weights, strata)
     plain_firth = model == Model.FIRTH or not (model or strata or typed)  # for which --firth says nothing new
     options |= model_options(firth=firth and not plain_firth, terms=terms)
     model = _chosen(model, typed or len(source) == 1, options)

@@ -9,7 +9,7 @@ import certlogit
 from certlogit._base.errors import InputError
 from certlogit._cli import options as o
 from certlogit._cli.counts import are_counts, counts_or_rows
-from certlogit._cli.inputs import load, load_counts, model_options
+from certlogit._cli.inputs import load, load_counts, model_options, weight_options
 from certlogit._cli.output import Output
 
 Source = Annotated[
@@ -30,6 +30,8 @@ def odds_ratio(
     strata: o.Strata = None,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
+    set_weights: o.SetWeights = None,
     event: o.Event = None,
     reference: o.Reference = None,
     alpha: o.Alpha = 0.05,
@@ -50,7 +52,8 @@ def odds_ratio(
     if unknown := [word for word in source if re.match(r"--?[a-zA-Z]", word)]:
         raise InputError(f"There is no option {unknown[0]}. See certlogit odds-ratio --help.")
     output = Output([] if are_counts(source) else source[:1], style, alpha, method, certificate, report)
-    options = model_options(reference, event=event, trials=trials, weights=weights, strata=strata)
+    options = model_options(reference, event=event, trials=trials, strata=strata)
+    options |= weight_options(weights, weight_type, set_weights, strata)
     arguments = counts_or_rows(source, options, reading)
     output.show(certlogit.odds_ratio(*arguments, method=method, alternative=alternative, null=null, **options))
 
@@ -86,6 +89,8 @@ def exact(
     strata: o.Strata = None,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
+    set_weights: o.SetWeights = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -101,7 +106,8 @@ def exact(
 ) -> None:
     """Exact logistic regression, for small data with few distinct covariate values."""
     output = Output([file], style, alpha, method, certificate, report)
-    options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
-    data = load(file, formula, trials, weights, offset, strata, **reading)
+    options = model_options(reference, event=event, trials=trials, offset=offset, strata=strata)
+    options |= weight_options(weights, weight_type, set_weights, strata)
+    data = load(file, formula, trials, weights, set_weights, offset, strata, **reading)
     options |= {"joint": joint, "method": method, "alternative": alternative, "memory": memory}
     output.show(certlogit.exact(formula, data, terms=terms or None, **options))

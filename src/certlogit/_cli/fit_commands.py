@@ -7,7 +7,7 @@ from typer import Option
 import certlogit
 from certlogit._base.errors import InputError
 from certlogit._cli import options as o
-from certlogit._cli.inputs import load, model_options
+from certlogit._cli.inputs import load, model_options, weight_options
 from certlogit._cli.output import Output
 
 
@@ -18,6 +18,8 @@ def separation(
     strata: o.Strata = None,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
+    set_weights: o.SetWeights = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -29,8 +31,9 @@ def separation(
 ) -> None:
     """Does the maximum likelihood estimate exist?"""
     output = Output([file], style, certificate=certificate, report=report)
-    options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
-    data = load(file, formula, trials, weights, offset, strata, **reading)
+    options = model_options(reference, event=event, trials=trials, offset=offset, strata=strata)
+    options |= weight_options(weights, weight_type, set_weights, strata)
+    data = load(file, formula, trials, weights, set_weights, offset, strata, **reading)
     output.show(certlogit.separation(formula, data, **options))
 
 
@@ -40,6 +43,7 @@ def logit(
     formula: o.Formula,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -53,7 +57,8 @@ def logit(
 ) -> None:
     """Maximum likelihood, with infinite estimates shown as such."""
     output = Output([file], style, alpha, method, certificate, report)
-    options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset)
+    options = model_options(reference, event=event, trials=trials, offset=offset)
+    options |= weight_options(weights, weight_type)
     data = load(file, formula, trials, weights, offset, **reading)
     output.show(certlogit.logit(formula, data, **options))
 
@@ -66,6 +71,7 @@ def firth(
     flac: Annotated[bool, Option("--flac", help="Refit with an added covariate, for the same purpose.")] = False,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -81,7 +87,8 @@ def firth(
     if flic and flac:
         raise InputError("--flic and --flac are two different corrections. Choose one.")
     output = Output([file], style, alpha, method, certificate, report)
-    options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset)
+    options = model_options(reference, event=event, trials=trials, offset=offset)
+    options |= weight_options(weights, weight_type)
     data = load(file, formula, trials, weights, offset, **reading)
     fit = certlogit.firth(formula, data, **options)
     output.show(fit.flic() if flic else fit.flac() if flac else fit)
@@ -95,6 +102,8 @@ def conditional(
     firth: Annotated[bool, Option("--firth", help="Add Firth's penalty.")] = False,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
+    set_weights: o.SetWeights = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -108,6 +117,7 @@ def conditional(
 ) -> None:
     """Conditional logistic regression for matched sets."""
     output = Output([file], style, alpha, method, certificate, report)
-    options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
-    data = load(file, formula, trials, weights, offset, strata, **reading)
+    options = model_options(reference, event=event, trials=trials, offset=offset, strata=strata)
+    options |= weight_options(weights, weight_type, set_weights, strata)
+    data = load(file, formula, trials, weights, set_weights, offset, strata, **reading)
     output.show(certlogit.conditional(formula, data, firth=firth, **options))

@@ -55,6 +55,16 @@ def model_options(reference: list[str] | None = None, **options: Any) -> dict[st
     return {name: value for name, value in options.items() if value}
 
 
+def weight_options(
+    weights: str | None, weight_type: str | None, set_weights: str | None = None, strata: list[str] | None = None
+) -> dict[str, Any]:
+    """Checked before a file is read, and before the strata choose a function that may take no set weights."""
+    from certlogit._design.weights import check_weight_options
+
+    check_weight_options(bool(weights), weight_type, bool(set_weights), bool(strata))
+    return model_options(weights=weights, weight_type=weight_type, set_weights=set_weights)
+
+
 def pairs(option: str, given: list[str] | None, example: str) -> dict[str, str]:
     """NAME=VALUE arguments as a dict."""
     found: dict[str, str] = {}

@@ -25,6 +25,11 @@ Trials = Annotated[
     str | None, Option(metavar="COLUMN", help="Numbers of trials, or an expression; the outcome counts successes.")
 ]
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="How many times each row occurred.")]
+WeightType = Annotated[
+    str | None,
+    Option(metavar="KIND", help="frequency: weights count rows, even if fractional or equal within sets."),
+]
+SetWeights = Annotated[str | None, Option(metavar="COLUMN", help="How many times each whole set occurred.")]
 Offset = Annotated[str | None, Option(metavar="COLUMN", help="A column or expression whose coefficient is fixed at 1.")]
 Strata = Annotated[list[str] | None, Option(metavar="COLUMN", help="Marks the sets; repeat it for several columns.")]
 Event = Annotated[str | None, Option(metavar="VALUE", help="The outcome value that counts as success.")]

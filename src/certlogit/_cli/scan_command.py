@@ -12,7 +12,7 @@ from typer import Argument, Option
 from certlogit._base.errors import InputError
 from certlogit._base.text import count, listing, printable
 from certlogit._cli import options as o
-from certlogit._cli.inputs import model_options, reading_options
+from certlogit._cli.inputs import model_options, reading_options, weight_options
 from certlogit._cli.output import check_targets, emit, frame_text
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ def scan(
     qq: Picture = None,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -66,7 +67,8 @@ def scan(
     if bool(predictors) == bool(outcomes):
         raise InputError("Give either --predictors, to test each for one outcome, or --outcomes, to fit each.")
     pictures = _pictures(manhattan=manhattan, qq=qq)
-    model = model_options(reference, event=event, trials=trials, weights=weights, offset=offset)
+    model = model_options(reference, event=event, trials=trials, offset=offset)
+    model |= weight_options(weights, weight_type)
     options = reading_options(formula, trials, weights, offset, id, **reading)
     options.expect += [part.strip() for word in predictors or outcomes or () for part in word.split(",")]
     data = read_with(file, options)

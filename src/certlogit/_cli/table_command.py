@@ -11,7 +11,7 @@ from typer import Option
 
 from certlogit._base.errors import InputError
 from certlogit._cli import options as o
-from certlogit._cli.inputs import load, model_options, pairs
+from certlogit._cli.inputs import load, model_options, pairs, weight_options
 from certlogit._cli.output import Output, check_targets, emit
 
 
@@ -40,6 +40,8 @@ def table(
     decimals: Annotated[int, Option(metavar="N", help="The least number of decimals.")] = 2,
     trials: o.Trials = None,
     weights: o.Weights = None,
+    weight_type: o.WeightType = None,
+    set_weights: o.SetWeights = None,
     offset: o.Offset = None,
     event: o.Event = None,
     reference: o.Reference = None,
@@ -70,8 +72,9 @@ def table(
         "per": pairs("--per", per, "age=10"),
     }
     points = {name: text.split(",") for name, text in pairs("--at", at, "age=50,40,60").items()}
-    options = model_options(reference, event=event, trials=trials, weights=weights, offset=offset, strata=strata)
-    columns = trials, weights, offset, strata, imputation
+    options = model_options(reference, event=event, trials=trials, offset=offset, strata=strata)
+    options |= weight_options(weights, weight_type, set_weights, strata)
+    columns = trials, weights, set_weights, offset, strata, imputation
     data = load(file, formula, *columns, **reading)
     function: Callable[..., Any] = conditional if strata else penalized if firth else logit
     options |= {"firth": firth} if strata else {}

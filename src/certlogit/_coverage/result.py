@@ -102,8 +102,11 @@ class Coverage(Result):
         )
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
+        result: Any = self.result
+        design = result.layout.design if self.on_ratio_scale else result.design
+        weighting = design.source.weighting if design else ()
         return {
-            Topic.DATA: [f"The design is that of this result: {self.result.title}.", *self._sampling()],
+            Topic.DATA: [f"The design is that of this result: {self.result.title}.", *weighting, *self._sampling()],
             Topic.COVERAGE: [self.verdict()],
             Topic.NOTES: self._notes(),
         }

@@ -20,6 +20,7 @@ from certlogit._design.factors import Factor, Learner, check_width
 from certlogit._design.formula import Product, variables_of
 from certlogit._design.table import Table, is_table
 from certlogit._design.vocabulary import Vocabulary
+from certlogit._design.weights import check_repeated_cells
 
 INTERCEPT = "Intercept"
 
@@ -126,7 +127,8 @@ def code_terms(
     owned = [(term, block) for term in terms for block in _blocks([position[f] for f in term], factors, spanned)]
     owned = [(term, block) for term, block in owned if term or keep_intercept]
     recipe = Recipe(factors, tuple(block for _, block in owned), tuple(variables_of(terms)), positional)
-    check_width(recipe.width)
+    check_width(width := recipe.width)
+    check_repeated_cells(learner.rows, width)
     learner.notes += [
         f"The {f.size} columns of {f.expression.text} add up to a constant, so the model needs {f.size - 1} of them."
         for at, f in enumerate(factors)

@@ -32,8 +32,9 @@ class Column(NamedTuple):
     codes: Mapping[Any, float] | None = None  # by label, where a file has value labels
 
     def take(self, rows: Ints) -> "Column":
-        """The given rows, in ascending order, which must hold no missing value."""
-        values = self.values if len(rows) == len(self.values) else self.values[rows]
+        """The given rows, which must hold no missing value."""
+        every_row = len(rows) == len(self.values) and not np.count_nonzero(rows[1:] <= rows[:-1])
+        values = self.values if every_row else self.values[rows]
         return Column(self.name, values, None, self.kind, self.levels, self.codes)
 
     def floats(self) -> Floats:

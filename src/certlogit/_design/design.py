@@ -44,6 +44,8 @@ class Source:
     offset: str | None = None  # the column's name or the expression, where it has one
     strata: tuple[str, ...] = ()
     stratum_labels: tuple[str, ...] = ()  # by code
+    copied_strata: int = 0  # those that set weights add; their rows follow the user's in the design
+    weighting: tuple[str, ...] = ()  # how weights were counted, in sentences
     notes: tuple[str, ...] = ()
 
 

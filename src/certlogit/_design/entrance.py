@@ -19,13 +19,13 @@ from certlogit._design.rows import (
     Extras,
     Rows,
     check_trials,
-    code_strata,
     count_successes,
     gather_extras,
     offsets,
     select_rows,
 )
 from certlogit._design.table import Table, is_table
+from certlogit._design.weights import check_undeclared, check_weight_options, describe_set_weights, describe_weights
 
 
 class _Prepared(NamedTuple):
@@ -44,36 +44,42 @@ def build_design(
     intercept: bool | Literal["always"] = True,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
+    set_weights: Any = None,
     offset: Any = None,
     strata: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
+    whole: bool = False,
 ) -> Design:
     """The validated design of a formula and its data, or of `X` and `y`.
 
-    `intercept="always"` adds one also where `X` has a constant column, which is then aliased.
+    `intercept="always"` adds one also where `X` has a constant column, which is then aliased. `whole` tells that
+    the method takes no fractional weights, so that no message offers them.
     """
     _check_call(formula, data, X, y, reference)
+    check_weight_options(weights is not None, weight_type, set_weights is not None, strata is not None)
     table = Table(data)
     if formula is None:
         X, outcome = _as_covariates(X, table), table.argument("y", y)
-    extras = gather_extras(table, trials, weights, offset, strata)
+    extras = gather_extras(table, trials, weights, offset, strata, set_weights)
     if formula is None:
         prepared = _from_arrays(X, outcome, extras, intercept, reference or {})
     else:
         prepared = _from_formula(formula, table, extras, bool(intercept), reference or {})
-    rows = prepared.rows.used
+    rows, codes, labels = prepared.rows.fitted, prepared.rows.strata, prepared.rows.labels
     successes, totals, event = count_successes(prepared.outcome, rows, extras, event, table)
+    if extras.weights is not None and weight_type is None:
+        check_undeclared(extras.weights, rows, codes, whole)
     covariates = prepared.covariates(len(rows) if trials is None and weights is None else float(totals.sum()))
     if not covariates.names:
         why = "With strata there is no intercept. " * bool(extras.strata)
         raise InputError(" ".join(["The model has no columns.", *covariates.notes, f"{why}Add a term that varies."]))
-    codes, labels = code_strata(extras.strata, rows) if extras.strata else (None, ())
     source = Source(
         label=prepared.label,
         outcome=prepared.outcome.name,
         event=event,
-        rows=rows,
+        rows=prepared.rows.used,
         rows_given=table.length,
         encoder=covariates.recipe.completed(table, prepared.outcome, offset),
         terms=covariates.terms,
@@ -84,6 +90,8 @@ def build_design(
         offset=offset if isinstance(offset, str) else None,
         strata=tuple(column.name for column in extras.strata),
         stratum_labels=labels,
+        copied_strata=0 if codes is None else len(labels) - 1 - int(codes[: len(prepared.rows.used)].max()),
+        weighting=_weighting(weights, weight_type, set_weights, len(labels)),
         notes=(*table.notes(), *covariates.notes),
     )
     return Design(
@@ -97,6 +105,15 @@ def build_design(
         strata=codes,
         exact_factors=covariates.exact_factors,
     )
+
+
+def _weighting(weights: Any, weight_type: str | None, set_weights: Any, sets: int) -> tuple[str, ...]:
+    def name(given: Any) -> str | None:
+        found = getattr(given, "name", given)
+        return found if isinstance(found, str) and found else None
+
+    of_rows = () if weights is None else (describe_weights(name(weights), weight_type is not None),)
+    return of_rows if set_weights is None else (*of_rows, describe_set_weights(name(set_weights), sets))
 
 
 def _check_call(formula: Any, data: Any, X: Any, y: Any, reference: Any) -> None:
@@ -123,7 +140,7 @@ def _from_formula(
     rows = select_rows(table.length, columns, extras)
     learner = _learner(columns, rows, reference)
     learner.notes += model.notes
-    outcomes = evaluate(model.outcome, learner.variables, rows.used, {}).columns
+    outcomes = evaluate(model.outcome, learner.variables, rows.fitted, {}).columns
     if len(outcomes) != 1:
         raise InputError(f"The outcome {model.outcome.text} must be one column, but it has {len(outcomes)}.")
     if model.outcome.code is None:
@@ -167,7 +184,8 @@ def _from_arrays(
         rows = select_rows(length, [outcome], extras)
         added = bool(intercept) and not stratified and (intercept == "always" or constant_column(X, rows.used) is None)
         # Missing and unusable values take the longer way, which counts or names them column by column.
-        if not rows.missing and not reference and (copied := copy_matrix(X, rows.used, added)):
+        plain = not rows.missing and not reference and extras.set_weights is None
+        if plain and (copied := copy_matrix(X, rows.used, added)):
             _check_empty_rows(outcome, rows, extras)
             return _Prepared(label, rows, outcome.take(rows.used), lambda _: copied)
         X = _by_column(X)
@@ -181,12 +199,12 @@ def _from_arrays(
     # Factors are coded against an intercept also where X or the strata supply it.
     terms: list[Product] = [*[()] * bool(intercept or stratified), *((Expression.of_column(name),) for name in X.names)]
     code = partial(code_terms, terms, learner, not (stratified or constant), True)
-    return _Prepared(label, rows, outcome.take(rows.used), code)
+    return _Prepared(label, rows, outcome.take(rows.fitted), code)
 
 
 def _learner(columns: list[Column], rows: Rows, reference: Mapping[str, Any]) -> Learner:
     given = {column.name: column for column in columns}
-    return Learner(given, {name: column.take(rows.used) for name, column in given.items()}, rows.used, reference)
+    return Learner(given, {name: column.take(rows.fitted) for name, column in given.items()}, rows.fitted, reference)
 
 
 def _check_empty_rows(outcome: Column, rows: Rows, extras: Extras) -> None:

@@ -26,6 +26,8 @@ def zeros_and_ones(column: Column) -> bool:
 
 def binary_outcome(column: Column, rows: Ints, event: Any, codes: Mapping[str, float]) -> tuple[Floats, str]:
     """One for each success and zero for each failure, and the value that counts as success."""
+    if event is None:
+        check_proportions(column, rows, " If it codes two outcomes, name the success with event= (--event).")
     declared, codes, column = column.levels, codes or column.codes or {}, column.coded()
     keys = [folded(level) for level in column.levels]
     if len(set(keys)) > 2 and set(keys) <= set(_MEANING):
@@ -38,6 +40,20 @@ def binary_outcome(column: Column, rows: Ints, event: Any, codes: Mapping[str, f
         hits = _named(column, keys, event, codes, declared)
     shown = next((level for level, hit in zip(column.levels, hits, strict=True) if hit), event)
     return np.array(hits, dtype=np.float64)[column.values], str(shown)
+
+
+def check_proportions(column: Column, rows: Ints, otherwise: str = "") -> None:
+    """R takes proportions with their denominators as weights. Here they would be read as codes, or as counts."""
+    if column.kind != "number" or column.codes:
+        return
+    values = column.floats()
+    if (inside := (values > 0) & (values < 1)).any() and values.min() >= 0 and values.max() <= 1:
+        at = inside.argmax()
+        raise InputError(
+            f"The outcome {column.name!r} looks like a proportion: it is {values[at]:.15g} in {row_name(rows[at])}. "
+            "Give the successes as whole numbers, and the denominators as trials= (--trials), not as weights. With "
+            f"the denominators in a column n, the outcome is I(np.round({quoted(column.name)} * n)).{otherwise}"
+        )
 
 
 def _understood(column: Column, keys: list[str], codes: Mapping[str, float]) -> tuple[list[bool], Any]:

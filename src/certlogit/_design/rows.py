@@ -1,6 +1,6 @@
 """Which rows are used, and all that is known of them apart from their covariates."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,8 +11,9 @@ from certlogit._base.text import count, listing
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, Column, check_range, row_name
 from certlogit._design.computed import argument_column
 from certlogit._design.levels import reordered, require_numbers
-from certlogit._design.outcome import binary_outcome, zeros_and_ones
+from certlogit._design.outcome import binary_outcome, check_proportions, zeros_and_ones
 from certlogit._design.table import Table, is_table
+from certlogit._design.weights import check_set_weights, repeat_sets
 
 
 class Extras(NamedTuple):
@@ -21,10 +22,11 @@ class Extras(NamedTuple):
     trials: Column | None = None
     weights: Column | None = None
     offset: Column | None = None
+    set_weights: Column | None = None
     strata: tuple[Column, ...] = ()
 
     def columns(self) -> list[Column]:
-        return [column for column in (*self[:3], *self.strata) if column is not None]
+        return [column for column in (*self[:4], *self.strata) if column is not None]
 
 
 _NO_EXTRAS = Extras()
@@ -34,16 +36,19 @@ class Rows(NamedTuple):
     used: Ints
     missing: dict[str, int]
     empty: int
+    fitted: Ints  # those used, and then the copies that set weights make
+    strata: Ints | None = None  # of the rows fitted
+    labels: tuple[str, ...] = ()  # by stratum
 
 
-def gather_extras(table: Table, trials: Any, weights: Any, offset: Any, strata: Any) -> Extras:
+def gather_extras(table: Table, trials: Any, weights: Any, offset: Any, strata: Any, set_weights: Any = None) -> Extras:
     if trials is weights is offset is strata is None:
         return _NO_EXTRAS
     if isinstance(trials, int | np.integer):
         trials = np.full(table.length, trials)
-    given = {"trials": trials, "weights": weights, "offset": offset}
+    given = {"trials": trials, "weights": weights, "offset": offset, "set_weights": set_weights}
     columns = {
-        name: table.argument(name, value) if name == "weights" else argument_column(table, name, value)
+        name: table.argument(name, value) if name.endswith("weights") else argument_column(table, name, value)
         for name, value in given.items()
         if value is not None
     }
@@ -61,7 +66,7 @@ def gather_extras(table: Table, trials: Any, weights: Any, offset: Any, strata: 
     return Extras(**columns, strata=(table.identifier(strata, "strata"),))
 
 
-def select_rows(length: int, needed: Iterable[Column], extras: Extras) -> Rows:
+def select_rows(length: int, needed: Sequence[Column], extras: Extras) -> Rows:
     """The rows that have every value and a positive weight."""
     if not length:
         raise InputError("The data have no rows.")
@@ -70,6 +75,11 @@ def select_rows(length: int, needed: Iterable[Column], extras: Extras) -> Rows:
         missing = {name: int(np.count_nonzero(flags)) for name, flags in gaps.items()}
         used = np.flatnonzero(~np.logical_or.reduce(list(gaps.values())))
     complete = len(used)
+    if extras.set_weights is not None and len(used):
+        used = used[_amounts(extras.set_weights, used, "Set weights") > 0]
+        others = [column for column in (*needed, *extras.columns()) if column is not extras.set_weights]
+        members = select_rows(length, others, _NO_EXTRAS).used
+        check_set_weights(extras.set_weights, members, code_strata(extras.strata, members)[0])
     if extras.weights is not None and len(used):
         used = used[_amounts(extras.weights, used, "Weights", whole=False) > 0]
     if extras.trials is not None and len(used):
@@ -78,7 +88,11 @@ def select_rows(length: int, needed: Iterable[Column], extras: Extras) -> Rows:
         reasons = [f"{name!r} is missing in {count(number, 'row')}" for name, number in missing.items()]
         reasons += [f"the weight or number of trials is zero in {count(complete, 'row')}"] * bool(complete)
         raise InputError(f"No rows are left of {length:,}: {listing(reasons)}. Check those columns.")
-    return Rows(used, missing, complete - len(used))
+    fitted, (strata, labels) = used, code_strata(extras.strata, used) if extras.strata else (None, ())
+    if extras.set_weights is not None and strata is not None:
+        places, strata, labels = repeat_sets(extras.set_weights.take(used).floats(), strata, labels)
+        fitted = used[places]
+    return Rows(used, missing, complete - len(used), fitted, strata, labels)
 
 
 def count_successes(
@@ -95,6 +109,7 @@ def count_successes(
         if event is not None:
             raise InputError("With trials= the outcome counts successes, so event= has no meaning. Leave one out.")
         totals = extras.trials.take(rows).values.astype(np.float64)
+        check_proportions(outcome, rows)
         successes, event = _checked(outcome, rows, "Numbers of successes", whole=True).copy(), "success"
         check_trials(outcome, rows, extras.trials)
     if extras.weights is not None:

@@ -26,6 +26,11 @@ def take_rows(design: Design, rows: Flags) -> Design:
     )
 
 
+def count_given(design: Design) -> int:
+    """How many rows are the user's own. The copies that set weights make come after them."""
+    return len(design.source.rows) if design.source.copied_strata else len(design.matrix)
+
+
 def informative_rows(design: Design) -> Flags:
     """All rows but those of strata with only successes or only failures."""
     if design.strata is None:

@@ -37,6 +37,8 @@ def odds_ratio(
     strata: Any = None,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
+    set_weights: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
     method: str = "central",
@@ -63,6 +65,8 @@ def odds_ratio(
         "strata": strata,
         "trials": trials,
         "weights": weights,
+        "weight_type": weight_type,
+        "set_weights": set_weights,
         "event": event,
         "reference": reference,
     }
@@ -73,7 +77,7 @@ def odds_ratio(
     if isinstance(tables, str) or (tables is None and given):
         from certlogit._design.entrance import build_design
 
-        return OddsRatio(tabulate(build_design(tables, data, **options)), rule, null)
+        return OddsRatio(tabulate(build_design(tables, data, whole=True, **options)), rule, null)
     if given or tables is None:
         wrong = f"{given[0]}= goes with a formula, not with counts. " if given else ""
         raise InputError(f"{wrong}Give counts, as in [[2, 1], [1, 2]], or a formula and data, as in ('y ~ x', data).")

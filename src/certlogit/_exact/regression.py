@@ -18,7 +18,7 @@ from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
 from certlogit._design.entrance import build_design
 from certlogit._design.naming import columns_of
-from certlogit._design.subset import informative_rows, take_rows
+from certlogit._design.subset import count_given, informative_rows, take_rows
 from certlogit._exact import regression_words
 from certlogit._exact.conditioning import Conditioning, Counts
 from certlogit._exact.joint_tests import JOINT_METHODS, ExactTest, exact_test
@@ -47,6 +47,8 @@ def exact(
     intercept: bool = True,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
+    set_weights: Any = None,
     offset: Any = None,
     strata: Any = None,
     event: Any = None,
@@ -74,7 +76,8 @@ def exact(
     if not isinstance(memory, Real) or not 0 < float(memory) < math.inf:
         raise InputError(f"memory is a positive number of gigabytes, such as 4, but it is {memory!r}.")
     options = {"trials": trials, "weights": weights, "offset": offset, "event": event, "reference": reference}
-    design = build_design(formula, data, X=X, y=y, intercept=intercept, strata=strata, **options)
+    options |= {"weight_type": weight_type, "set_weights": set_weights}
+    design = build_design(formula, data, X=X, y=y, intercept=intercept, strata=strata, whole=True, **options)
     require_whole(design)
     if design.totals.sum() > MAX_OBSERVATIONS or len(design.names) > MAX_COLUMNS:
         raise LimitError(
@@ -112,7 +115,7 @@ class ExactRegression(Result):
     @property
     def nobs(self) -> int:
         """The data rows used."""
-        return len(self.design.matrix)
+        return count_given(self.design)
 
     @property
     def aliased(self) -> dict[str, str]:

@@ -3,13 +3,10 @@
 import math
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from certlogit._base.errors import LimitError
 from certlogit._base.result import Statements, Topic
-from certlogit._base.text import count, listing, number, p_value, percent, ratio
-from certlogit._design.describe import describe_data
-from certlogit._design.subset import informative_rows
+from certlogit._base.text import Caution, count, listing, number, p_value, percent, ratio
+from certlogit._design.describe import describe_data, describe_idle_strata
 from certlogit._exact.joint_tests import JOINT_METHODS
 from certlogit._exact.options import describe_coverage, describe_test
 from certlogit._numerics.lattice import Rule
@@ -55,11 +52,10 @@ def _conditioning(fit: "ExactRegression") -> list[str]:
         "sums over the events) are fixed, which removes their coefficients."
     ]
     if design.strata is not None:
-        idle = len(np.unique(design.strata[~informative_rows(design)]))
         sentences += [
             "So is each stratum's number of events, which removes its intercept; that the strata share their "
             "coefficients is an assumption.",
-            f"Without information (only events, or none): {count(idle, 'stratum', 'strata')}.",
+            describe_idle_strata(design),
         ]
     for name, causes in fit.degenerate.items():
         if causes:
@@ -67,7 +63,7 @@ def _conditioning(fit: "ExactRegression") -> list[str]:
             why += f" {'that covariate' if len(causes) == 1 else 'those covariates'}, or use firth()"
         else:
             why = "the number of events alone leaves its statistic one possible value"
-        sentences.append(f"There is no information on {name}: {why}.")
+        sentences.append(Caution(f"There is no information on {name}: {why}."))
     return sentences
 
 

@@ -118,7 +118,7 @@ def require_whole(design: Design) -> None:
             row = int(broken.argmax())
             raise InputError(
                 f"Exact inference counts outcomes, so weights must be whole numbers, but data row "
-                f"{design.source.rows[row] + 1} stands for {values[row]:g}. For other weights use firth()."
+                f"{design.source.rows[row] + 1} stands for {values[row]:g}. firth takes fractional frequencies."
             )
 
 

@@ -4,7 +4,7 @@ import math
 from typing import TYPE_CHECKING
 
 from certlogit._base.result import Statements, Topic
-from certlogit._base.text import count, listing, p_value, percent, ratio
+from certlogit._base.text import Caution, Routine, count, listing, p_value, percent, ratio
 from certlogit._design.describe import describe_data
 from certlogit._exact.hypergeometric import Tables
 from certlogit._exact.options import describe_coverage, describe_test
@@ -23,7 +23,9 @@ def statements(result: "OddsRatio", alpha: float, rule: Rule) -> Statements:
     (lower, upper), several = result.conf_int(alpha, rule.method), len(result.layout.cells) > 1
     coverage = describe_coverage(alpha, rule)
     if rule.has_hull and lower < result.null < upper and result.pvalue(rule.method) <= alpha:
-        coverage.append(f"The null value {result.null:g} lies in such a gap: it is rejected, though inside the limits.")
+        coverage.append(
+            Caution(f"The null value {result.null:g} lies in such a gap: it is rejected, though inside the limits.")
+        )
     conditioning = [
         f"The group sizes and the number of successes{' in each table' * several} are fixed, which removes the "
         f"baseline odds{' of every stratum' * several}. Outcomes are taken to be independent."
@@ -58,7 +60,9 @@ def _data(result: "OddsRatio") -> list[str]:
     sentences = describe_data(result.layout.design) if result.layout.design else []
     over = f" over {count(len(cells), 'table')}" if len(cells) > 1 else ""
     sentences.append(
-        f"Successes{over}: {a:,.0f} of {a + b:,.0f} {wording.first}, {c:,.0f} of {c + d:,.0f} {wording.second}."
+        Routine(
+            f"Successes{over}: {a:,.0f} of {a + b:,.0f} {wording.first}, {c:,.0f} of {c + d:,.0f} {wording.second}."
+        )
     )
     if over and (empty := int((~Tables(cells).room().any(axis=1)).sum())):
         sentences.append(f"{count(empty, 'table has', 'tables have')} an empty row or column, and so no information.")

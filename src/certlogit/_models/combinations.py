@@ -147,7 +147,7 @@ class Combinations(Estimates):
         return self._limits_at[drop]
 
     def _slices(self, length: int, description: str) -> Iterator[slice]:
-        step = max(CELLS // self.fit.nobs, 16)
+        step = max(CELLS // len(self.fit.design.matrix), 16)
         with progress(description, length) as advance:
             for start in range(0, length, step):
                 yield slice(start, start + step)

@@ -9,11 +9,11 @@ import numpy as np
 from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
 from certlogit._base.result import Statements, Topic
-from certlogit._base.text import count, listing, number
+from certlogit._base.text import Caution, count, listing, number
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
 from certlogit._design.entrance import build_design
-from certlogit._design.subset import informative_rows, take_rows
+from certlogit._design.subset import count_given, informative_rows, take_rows
 from certlogit._likelihoods.conditional.objective import ConditionalObjective
 from certlogit._likelihoods.surface import Surface
 from certlogit._models import wording
@@ -54,6 +54,11 @@ class ConditionalFit(Fit):
         return "Conditional logistic regression" + " with Firth's penalty" * self.penalized
 
     @property
+    def nobs(self) -> int:
+        """The data rows used, without the copies that set weights make."""
+        return count_given(self.design)
+
+    @property
     def penalized_llf(self) -> float:
         """The log likelihood plus half the log determinant of its information, for a fit with `firth=True`."""
         if not self.penalized:
@@ -72,7 +77,7 @@ class ConditionalFit(Fit):
 
     def linear_predictor(self, new: Any = None, offset: Any = None) -> Floats:
         """Log odds less the stratum's intercept: only differences within a stratum have a meaning."""
-        rows, offsets = new_rows(self.design, new, offset)
+        rows, offsets = new_rows(self._given, new, offset)
         # The intercepts absorb what is constant within strata, and in the rows used every aliased column.
         absorbed = [column for column, alias in self.basis.aliases.items() if new is None or not alias.relation]
         rows = rows * ~np.isin(np.arange(rows.shape[1]), absorbed)
@@ -85,17 +90,21 @@ class ConditionalFit(Fit):
         stratum. The result is NaN where a value is missing or the limit is undetermined.
         """
         if new is None and offset is None and strata is None and events is None:
-            return self._fitted()
-        rows, offsets = new_rows(self.design, new, offset)
-        sets = read_strata(self.design, self._options, new, rows.sum(axis=1) + offsets, strata, events)
+            return self._fitted()[: self.nobs]
+        rows, offsets = new_rows(self._given, new, offset)
+        sets = read_strata(self._given, self._options, new, rows.sum(axis=1) + offsets, strata, events)
         chances = np.full(len(rows), np.nan)
         chances[sets.rows] = member_probabilities(self.inference, rows[sets.rows], offsets[sets.rows], sets)
         return chances
 
+    @cached_property
+    def _given(self) -> Design:
+        return take_rows(self.design, np.arange(len(self.design.matrix)) < self.nobs)
+
     def _fitted(self) -> Floats:
         """Separated rows and strata with one outcome are certain; the others are those of the limiting fit."""
         surface = self.inference.surface
-        free = self._informative if self.penalized else self._informative & ~self.existence.separated
+        free = self._informative if self.penalized else self._informative & ~self.existence.separated_in_design
         chances = self.design.successes / self.design.totals
         chances[free] = cast(ConditionalObjective, surface.objective).probabilities(surface.point[None])[0]
         return chances
@@ -112,8 +121,10 @@ class ConditionalFit(Fit):
         return [
             f"The number of events is fixed in each stratum of {listing(source.strata)}. That removes "
             f"{count(total, 'intercept')} and the effect of anything constant within strata.",
-            f"No information comes from {total - counts['informative']:,} of {count(total, 'stratum', 'strata')}: "
-            f"{listing(idle)}."
+            Caution(
+                f"No information comes from {total - counts['informative']:,} of {count(total, 'stratum', 'strata')}: "
+                f"{listing(idle)}."
+            )
             if idle
             else "Every stratum carries information.",
             "That the odds ratios are common to all strata is an assumption.",
@@ -138,6 +149,8 @@ def conditional(
     firth: bool = False,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
+    set_weights: Any = None,
     offset: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
@@ -145,9 +158,9 @@ def conditional(
 ) -> ConditionalFit:
     """Fit the exact conditional likelihood to matched sets or strata of any size.
 
-    `strata` is a column, several columns or an array. A weight repeats a row within its stratum. A coefficient whose
-    estimate does not exist is inf, -inf or NaN; `firth=True` adds the penalty that keeps it finite, and `starts` then
-    asks for at least so many starts in the search for other maxima.
+    `strata` is a column, several columns or an array. `weights` repeat a row within its stratum, and `set_weights`
+    repeat whole strata. A coefficient whose estimate does not exist is inf, -inf or NaN; `firth=True` adds the penalty
+    that keeps it finite, and `starts` then asks for at least so many starts in the search for other maxima.
 
     >>> pairs = {"set": [1, 1, 2, 2, 3, 3], "case": [1, 0, 1, 0, 1, 0], "exposed": [1, 0, 1, 0, 0, 1]}
     >>> conditional("case ~ exposed", pairs, strata="set").tidy()["odds_ratio"].round(6).tolist()
@@ -160,6 +173,7 @@ def conditional(
     if not isinstance(firth, bool | np.bool_):
         raise InputError(f"firth must be True or False, but it is {firth!r:.60}.")
     options = {"strata": strata, "trials": trials, "weights": weights, "event": event}
-    design = build_design(formula, data, X=X, y=y, offset=offset, reference=reference, **options)
+    weighting: dict[str, Any] = {"weight_type": weight_type, "set_weights": set_weights}
+    design = build_design(formula, data, X=X, y=y, offset=offset, reference=reference, **options, **weighting)
     named = {key: value for key, value in options.items() if isinstance(value, str | int | float | np.generic)}
     return ConditionalFit(design, bool(firth), starts, named)

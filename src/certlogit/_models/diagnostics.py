@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from certlogit._base.text import count, listing, number
+from certlogit._base.text import Caution, count, listing, number
 from certlogit._design.design import Design
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._likelihoods.surface import Surface
@@ -57,7 +57,7 @@ class Optimum:
         found = count(len(falls), "other local maximum", "other local maxima")
         tie = " One ties with it, so the estimate is not unique." if falls.min() < 1e-7 else ""
         lower = listing((number(fall, 3) if fall > 1e-7 else "0" for fall in falls), most=5)
-        return f"The start matters: they found {found}, lower by {lower} (see optimum.others).{tie}"
+        return Caution(f"The start matters: they found {found}, lower by {lower} (see optimum.others).{tie}")
 
     def __repr__(self) -> str:
         return " ".join(self.sentences())

@@ -79,6 +79,7 @@ def firth(
     intercept: bool = True,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
     offset: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
@@ -96,4 +97,6 @@ def firth(
     non-event to each.
     """
     options = {"trials": trials, "weights": weights, "offset": offset, "event": event, "reference": reference}
-    return FirthFit(build_design(formula, data, X=X, y=y, intercept=intercept, **options), starts)
+    return FirthFit(
+        build_design(formula, data, X=X, y=y, intercept=intercept, weight_type=weight_type, **options), starts
+    )

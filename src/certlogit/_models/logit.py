@@ -28,7 +28,7 @@ def likelihood_sentences(fit: Fit, name: str) -> list[str]:
     """What an unpenalized fit maximised, or approached."""
     if fit.existence.exists:
         return [f"Maximised the {name}: {number(fit.llf, 6)}."]
-    rest = int((~fit.existence.cone.separated).sum())
+    rest = int((fit.existence.informative[: fit.nobs] & ~fit.existence.separated).sum())
     sentences = [f"The {name} has no maximum; its supremum is {number(fit.llf, 6)}."]
     if rest:
         sentences.append(f"The finite coefficients are those of the limiting fit to the other {count(rest, 'row')}.")
@@ -44,6 +44,7 @@ def logit(
     intercept: bool = True,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
     offset: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
@@ -57,4 +58,4 @@ def logit(
     The odds are 2 where g is 0. Where it is 1 there is no failure, so the odds ratio has only a lower limit.
     """
     options = {"trials": trials, "weights": weights, "offset": offset, "event": event, "reference": reference}
-    return LogitFit(build_design(formula, data, X=X, y=y, intercept=intercept, **options))
+    return LogitFit(build_design(formula, data, X=X, y=y, intercept=intercept, weight_type=weight_type, **options))

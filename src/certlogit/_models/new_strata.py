@@ -11,7 +11,7 @@ from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import count, listing
 from certlogit._design.design import Design
 from certlogit._design.formula import mentioned_names
-from certlogit._design.rows import code_strata, count_successes, gather_extras, select_rows
+from certlogit._design.rows import count_successes, gather_extras, select_rows
 from certlogit._design.table import Table, is_table
 from certlogit._likelihoods.conditional.objective import ConditionalObjective
 from certlogit._models.inference import Inference
@@ -77,11 +77,12 @@ def _read_table(
     )
     extras = gather_extras(table, trials, weights, None, list(source.strata) if strata is None else strata)
     outcome = table.column(source.outcome) if observed else table.argument("events", np.zeros(len(sums)))
-    rows = select_rows(len(sums), [outcome, table.argument("covariates", sums)], extras).used
+    selected = select_rows(len(sums), [outcome, table.argument("covariates", sums)], extras)
+    rows, codes = selected.used, selected.strata
+    assert codes is not None
     outcome, labelled = outcome.take(rows), recipe_of(design).outcome
     outcome = labelled.conform(outcome) if observed and labelled else outcome
     successes, totals, _ = count_successes(outcome, rows, extras, options.get("event") if observed else None, table)
-    codes = code_strata(extras.strata, rows)[0]
     return Sets(rows, codes, totals, np.bincount(codes, successes).astype(float))
 
 

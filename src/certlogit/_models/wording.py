@@ -7,7 +7,7 @@ import pandas as pd
 
 from certlogit._base.arrays import Flags, Floats
 from certlogit._base.tails import chi2_log_tail, chi2_tail
-from certlogit._base.text import count, listing, number, p_value, percent, ratio
+from certlogit._base.text import Caution, count, listing, number, p_value, percent, ratio
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
 
@@ -31,7 +31,9 @@ def profile_intervals(
         )
     for name, stretches in gaps.items():
         rejected = listing(f"{number(low)} to {number(high)}" for low, high in stretches)
-        sentences.append(f"The interval of {name} is the hull of a region with gaps: the test rejects {rejected}.")
+        sentences.append(
+            Caution(f"The interval of {name} is the hull of a region with gaps: the test rejects {rejected}.")
+        )
     return [*sentences, APPROXIMATE]
 
 

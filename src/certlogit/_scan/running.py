@@ -42,6 +42,7 @@ def scan(
     intercept: bool = True,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
     offset: Any = None,
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
@@ -70,7 +71,7 @@ def scan(
     The first variant separates the outcomes, yet its estimate is finite. The second is fitted without its missing row.
     """
     model = {"X": X, "y": y, "intercept": intercept, "trials": trials, "weights": weights, "offset": offset}
-    model |= {"event": event, "reference": reference}
+    model |= {"weight_type": weight_type, "event": event, "reference": reference}
     columns = {"predictors": predictors, "outcomes": outcomes, "names": names, "terms": terms, "id": id}
     if reading is not None and not isinstance(outcomes if predictors is None else predictors, str | os.PathLike):
         raise InputError("reading= is for predictors or outcomes in a file. Give its path, or leave reading= out.")

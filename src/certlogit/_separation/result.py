@@ -10,13 +10,13 @@ from flint import fmpq
 
 from certlogit._base.arrays import Flags
 from certlogit._base.result import Result, Statements, Topic
-from certlogit._base.text import count, listing, number
+from certlogit._base.text import Routine, count, listing, number
 from certlogit._design.basis import Basis, build_basis
-from certlogit._design.describe import describe_data
+from certlogit._design.describe import describe_data, describe_idle_strata
 from certlogit._design.design import Design
 from certlogit._design.entrance import build_design
 from certlogit._design.exact import certificate_problem, fraction
-from certlogit._design.subset import informative_rows, take_rows
+from certlogit._design.subset import count_given, informative_rows, take_rows
 from certlogit._likelihoods.surface import Surface
 from certlogit._separation.claims import existence_claims, supremum_claim
 from certlogit._separation.cone import Cone
@@ -64,7 +64,7 @@ class Separation(Result):
 
     @property
     def nobs(self) -> int:
-        return len(self.design.matrix)
+        return count_given(self.design)
 
     @property
     def rank(self) -> int:
@@ -78,7 +78,12 @@ class Separation(Result):
     @property
     def separated(self) -> Flags:
         """For each data row used, whether its probability can be driven to its outcome."""
-        flags = np.zeros(self.nobs, bool)
+        return self.separated_in_design[: self.nobs]
+
+    @property
+    def separated_in_design(self) -> Flags:
+        """The same, followed by the copies that set weights make."""
+        flags = np.zeros(len(self.design.matrix), bool)
         flags[self.informative] = self.cone.separated
         return flags
 
@@ -133,7 +138,7 @@ class Separation(Result):
         if self.exists:
             sentences = [f"{estimate} exists: the outcomes overlap (proved)."]
         else:
-            rows = count(int(self.cone.separated.sum()), "row")
+            rows = count(int(self.separated.sum()), "row")
             sentences = [f"{estimate} does not exist: {self.status} separation{self._culprits()}, {rows} (proved)."]
             sentences.append(self._consequences())
         if self.fragile:
@@ -146,13 +151,12 @@ class Separation(Result):
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         supremum = [] if self.fragile else [f"The supremum of the log likelihood is {number(self.sup_loglik, 6)}."]
-        data = [*describe_data(self.design), f"Rank {self.rank} of {count(len(self.design.names), 'column')}."]
+        data = [*describe_data(self.design), Routine(f"Rank {self.rank} of {count(len(self.design.names), 'column')}.")]
         conditioning = []
         if self.design.strata is not None:
-            idle = len(np.unique(self.design.strata[~self.informative]))
             conditioning = [
                 "Each stratum's number of events is held fixed, which removes its intercept.",
-                f"Without information (only events, or none): {count(idle, 'stratum', 'strata')}.",
+                describe_idle_strata(self.design),
             ]
         return {
             Topic.DATA: data + self.basis.alias_sentences(self.design),
@@ -213,6 +217,8 @@ def separation(
     intercept: bool = True,
     trials: Any = None,
     weights: Any = None,
+    weight_type: str | None = None,
+    set_weights: Any = None,
     offset: Any = None,
     strata: Any = None,
     event: Any = None,
@@ -227,4 +233,5 @@ def separation(
     The first and last rows can be fitted perfectly, so the slope grows without bound.
     """
     options = {"trials": trials, "weights": weights, "offset": offset, "event": event, "reference": reference}
+    options |= {"weight_type": weight_type, "set_weights": set_weights}
     return Separation(build_design(formula, data, X=X, y=y, intercept=intercept, strata=strata, **options))
