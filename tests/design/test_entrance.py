@@ -153,3 +153,7 @@ def test_arrays_need_neither_pandas_nor_formulaic():
         "print({'pandas', 'formulaic'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_numbers_kept_as_typed_are_still_a_covariate():
+    assert build_design("y ~ x", {"y": [0, 1, 1], "x": ["1.1", "1.10", "2"]}).matrix[:, 1].tolist() == [1.1, 1.1, 2]

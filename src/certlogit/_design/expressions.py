@@ -16,6 +16,7 @@ from certlogit._design.evaluation import Declared, Run
 from certlogit._design.formula import Expression
 from certlogit._design.labels import CODES, LabelResolver
 from certlogit._design.levels import quoted, stray_cell
+from certlogit._design.provenance import as_measurement
 from certlogit._design.vocabulary import Vocabulary
 
 _PLAN = "plan"
@@ -45,6 +46,8 @@ class _Plan:
 
 def evaluate(expression: Expression, variables: Mapping[str, Column], rows: Ints, state: dict[str, Any]) -> Values:
     """Transforms learn into an empty `state` and replay a filled one."""
+    if not re.search(r"\bC\(|['\"]", expression.code or ""):  # as a factor or beside a label, 1.1 is not 1.10
+        variables = {name: as_measurement(variables[name]) for name in expression.variables}
     if expression.code is None:
         return Values([variables[expression.text]])
     inputs = {alias: variables[name] for alias, name in expression.bindings}
