@@ -1737,7 +1737,7 @@ class Local:
 
     def curvatures(self) -> Iterator[Matrix]:
         """Rising lower bounds on minus the Hessian of a penalized objective. Each adds an axis; the last is exact."""
-        size, left = self.size, set(range(len(self.order)))
+        size, left, _ = self.size, set(range(len(self.order))), self.reach
         bend = matrix_sum(part.bend() for part in self.parts)
         bound = matrix_sum([diagonal(1, len(bend), self.bits), [row / -2 for row in bend]])
         while True:
@@ -1781,13 +1781,14 @@ class Local:
                 return value.low, value.high
             return self.value.low - 1, self.value.low - 1
 
-        share = Fraction(1)
-        if step.length * max(part.span for part in self.parts) > Fraction(1, 100):  # some log odds may move much
-            high = tried(share)[1]
-            while high < self.value.low and share > Fraction(1, 1 << self.bits):
-                high = tried(share := share / 2 if share > Fraction(1, 16) else share / 256)[1]
-            while 1 <= share < 2**40 and (further := tried(2 * share))[0] > high:
-                share, high = 2 * share, further[1]
+        if 100 * step.length * max(part.span for part in self.parts) < 1:  # no log odds move much
+            return self.moved(step, Fraction(1))
+        longest = Fraction(1, 1 << int(step.length / (4 + 4 * self.scaled.length)).bit_length())
+        for share in (longest / 2 ** (k * k) for k in range(8)):
+            if (high := tried(share)[1]) >= self.value.low:
+                break
+        while longest <= share < 2**40 * longest and (further := tried(2 * share))[0] > high:
+            share, high = 2 * share, further[1]
         return self.moved(step, share)
 
     def moved(self, step: Balls, share: Fraction) -> Point:

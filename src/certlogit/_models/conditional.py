@@ -109,9 +109,6 @@ class ConditionalFit(Fit):
         chances[free] = cast(ConditionalObjective, surface.objective).probabilities(surface.point[None])[0]
         return chances
 
-    def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
-        return self.existence.with_copies(super()._claims(alpha, method))
-
     def _background(self) -> Statements:
         own = {Topic.CONDITIONING: self._conditioning(), Topic.NOTES: wording.event_notes(self.core, self.basis)}
         return super()._background() | own

@@ -29,7 +29,7 @@ def existence_claims(found: "Separation") -> dict[str, Any]:
     ]
     excluded = [column for column, alias in aliases.items() if not alias.exact]
     witness = _cone_witness(found, cone)
-    separated = np.flatnonzero(found.separated).tolist()
+    separated = np.flatnonzero(found.separated_in_design).tolist()
     return {
         "rank": {"grade": "proved", "rank": found.rank, "aliased": relations, "excluded": excluded},
         "existence": {"grade": "proved", "status": str(found.status), "separated": separated, "witness": witness},

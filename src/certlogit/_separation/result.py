@@ -187,12 +187,7 @@ class Separation(Result):
         return certificate_problem(self.design)
 
     def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
-        return self.with_copies(existence_claims(self)) | ({} if self.fragile else {"supremum": supremum_claim(self)})
-
-    def with_copies(self, claims: dict[str, Any]) -> dict[str, Any]:
-        """A certificate's problem lists the copies that set weights make, so its separated rows include them."""
-        claims["existence"]["separated"] = np.flatnonzero(self.separated_in_design).tolist()
-        return claims
+        return existence_claims(self) | ({} if self.fragile else {"supremum": supremum_claim(self)})
 
     def _culprits(self) -> str:
         slopes = {column: found for column, found in self.evidence.items() if found and column != self.design.intercept}
