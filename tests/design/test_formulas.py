@@ -107,6 +107,29 @@ def test_following_the_advice_gives_what_was_meant(terms, advice, expected):
     np.testing.assert_allclose(design(mended).matrix[:, 1:], np.column_stack(expected))
 
 
+@pytest.mark.parametrize(
+    ("call", "knots"),
+    [
+        ("ns(w, 3)", lambda w: np.quantile(w, [0, 1 / 3, 2 / 3, 1])),
+        ("ns(w, df = 2, Boundary.knots = c(2, 9))", lambda w: [2, np.median(w[(w >= 2) & (w <= 9)]), 9]),
+        ("ns(w, knots=c(3, 6))", lambda w: [w.min(), 3, 6, w.max()]),
+        ("ns(w, knots=4)", lambda w: [w.min(), 4, w.max()]),
+        ("rcs(w, 4)", lambda w: np.quantile(w, [0.05, 0.35, 0.65, 0.95])),
+        ("rcs(w, c(2, 5, 9))", lambda w: [2, 5, 9]),
+    ],
+)
+def test_the_advised_spline_has_the_knots_that_were_meant(call, knots):
+    w = np.random.default_rng(0).geometric(0.15, 200).astype(float)
+    data = {"y": np.arange(200) % 2, "w": w}
+    with pytest.raises(cl.InputError) as caught:
+        cl.logit(f"y ~ {call}", data)
+    found = cl.logit("y ~ " + re.search(r"write (.*)\.", str(caught.value))[1], data)
+    *first, last = knots(w)
+    cubes = [(np.maximum(w - k, 0) ** 3 - np.maximum(w - last, 0) ** 3) / (last - k) for k in first]
+    basis = {f"b{at}": cube - cubes[-1] for at, cube in enumerate(cubes[:-1])}
+    np.testing.assert_allclose(found.predict(), cl.logit("y ~ .", data | basis).predict(), rtol=1e-6)
+
+
 def test_the_advice_for_splines_strata_and_outcomes_works():
     assert len(cl.firth("y ~ " + re.search(r"write (.*)\.", message("y ~ ns(x, 4)"))[1], DATA).params.dropna()) == 5
     assert "conditional and strata='t'" in message("y ~ x + strata(t)")

@@ -10,7 +10,7 @@ from certlogit._base.errors import InputError
 QUOTED = r"""`[^`]*`|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])*'"""
 
 _FACTOR = "Write C({0}{order}) for a factor."
-_SPLINE = "For a natural cubic spline, write cr({0}, df={df}, constraints='center')."
+_SPLINE = "For a natural cubic spline, write cr({0}, {knots}, constraints='center')."
 _AS_COLUMN = "Compute it as a column, and name that in the formula."
 _MISSING = "A row with a missing value is left out before any term is computed. " + _AS_COLUMN
 # By function. {0} and {1} are its first two arguments.
@@ -84,6 +84,8 @@ def check_functions(typed: str) -> None:
 def _with_arguments(advice: str, function: str, arguments: list[str]) -> str:
     values = [re.sub(r"^[\w.]+\s*=(?!=)\s*", "", argument) for argument in arguments]
     names, second = [value.strip("`") for value in values], [*values, "..."][1]
+    if function == "ns" and re.fullmatch(r"(df\s*=\s*)?1?", "".join(arguments[1:])):
+        return f"With one degree of freedom it is a straight line, so write {values[0]}."
     listed = re.fullmatch(r"c\((.*)\)", second)
     return advice.format(
         re.sub(r"^(?:as\.)?factor\((.*)\)$", r"\1", values[0]),
@@ -96,8 +98,37 @@ def _with_arguments(advice: str, function: str, arguments: list[str]) -> str:
         names=names[0] if len(names) == 1 else names,
         order=f", levels=[{listed[1]}]" if listed and "labels" not in arguments[1] else "",
         cuts=re.sub(r"-?Inf\s*,\s*|,\s*Inf", "", listed[1]) if listed else "...",
-        df=int(second) - (function == "rcs") if second.isdigit() and "knots" not in arguments[1] else 3,
+        knots=_knots(function, values[0], arguments[1:]) if advice == _SPLINE else "",
     )
+
+
+def _knots(function: str, x: str, arguments: list[str]) -> str:
+    """Those of ns or rcs. With df=, cr would place them among the distinct values, and give another curve."""
+    given = {key.strip(): value.strip() for key, _, value in (each.rpartition("=") for each in reversed(arguments))}
+    size = next((given[key] for key in ("", "df", "parms", "nk", "knots") if key in given), "")
+    if function not in ("ns", "rcs"):
+        return f"df={size if size.isdigit() else 3}"
+    inner, outer = _listed(given.get("knots", size)), _listed(given.get("Boundary.knots", ""))
+    if function == "rcs":
+        if len(inner) < 3:  # Harrell's quantiles
+            count = min(max(int(size), 3), 99) if size.isdigit() else 5
+            tail = 0.1 if count == 3 else 0.05 if count < 7 else 0.025
+            inner = [f"np.quantile({x}, {share:.4g})" for share in np.linspace(tail, 1 - tail, count)]
+        inner, outer = inner[1:-1], [inner[0], inner[-1]]
+    if not inner and "knots" in given:
+        inner = [given["knots"] if re.fullmatch(r"[-\d.]+", given["knots"]) else "..."]
+    knots = f"knots=[{', '.join(inner)}]"
+    if not inner:
+        parts = int(size) if size.isdigit() else 3
+        among = f"{x}[{x}.between({outer[0]}, {outer[-1]})]" if outer else x
+        knots = f"knots=np.quantile({among}, np.arange(1, {parts}) / {parts})"
+    return knots + (f", lower_bound={outer[0]}, upper_bound={outer[-1]}" if outer else "")
+
+
+def _listed(text: str) -> list[str]:
+    """The entries of c(1, 2) or [1, 2]."""
+    found = re.fullmatch(r"(?:c\(|\[)(.*)[)\]]", text)
+    return [entry.strip() for entry in found[1].split(",")] if found else []
 
 
 def _arguments(text: str, blank: str, start: int) -> tuple[list[str], int]:

@@ -16,6 +16,7 @@ from certlogit._design.evaluation import Declared, Run
 from certlogit._design.formula import Expression
 from certlogit._design.labels import CODES, LabelResolver
 from certlogit._design.levels import quoted, stray_cell
+from certlogit._design.numerals import as_numbers
 from certlogit._design.provenance import as_measurement
 from certlogit._design.vocabulary import Vocabulary
 
@@ -95,8 +96,10 @@ def _plan(expression: Expression, inputs: dict[str, Column], rows: Ints) -> tupl
             and ast.unparse(tree) != f"I({ast.unparse(node)})"
         ):
             raise InputError(f"In {expression.typed}, C() must be outermost. Inside an expression, leave it out.")
-    whole = resolver.alias(factor)
-    return _Plan(ast.unparse(resolver.as_labels(tree)), resolver.vocabularies, whole), resolver.notes
+    whole, code = resolver.alias(factor), ast.unparse(resolver.as_labels(tree))
+    # Where the labels are doses, a new dose of 2 must not be read as the code of another.
+    uncoded = {a: resolver.vocabularies[a]._replace(codes=None) for a in resolver.measured if CODES + a not in code}
+    return _Plan(code, resolver.vocabularies | uncoded, whole), resolver.notes
 
 
 def _compute(
@@ -124,9 +127,9 @@ def _reason(error: Exception, inputs: dict[str, Column], rows: Ints) -> str:
         stray := next(filter(None, (stray_cell(c, rows) for c in inputs.values())), None)
     ):
         return f"{stray}."
-    labels = [c.name for c in inputs.values() if c.levels and c.kind != "date" and not c.codes]
+    labels = [c for c in inputs.values() if c.levels and c.kind != "date" and not c.codes]
     if labels and isinstance(error, TypeError) and "keyword argument" not in str(error):
-        return f"{labels[0]!r} holds labels, not numbers ({str(error).rstrip('.')})."
+        return f"{labels[0].name!r} holds labels, not numbers ({str(error).rstrip('.')}). {as_numbers(labels[0])}."
     return failure_hint(error)
 
 

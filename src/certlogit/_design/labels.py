@@ -9,6 +9,7 @@ from certlogit._base.arrays import Ints
 from certlogit._base.errors import InputError
 from certlogit._design.columns import Column
 from certlogit._design.levels import choices, find_level, folded, level_listing, quoted, stray_cell
+from certlogit._design.numerals import as_numbers, check_one_scale, check_text_order, other_numbers
 from certlogit._design.vocabulary import Vocabulary
 
 CODES = "_codes_of_"  # before the name of a labelled column, where it stands for its codes
@@ -28,6 +29,7 @@ class LabelResolver(ast.NodeTransformer):
         self.typed, self.inputs, self.rows = typed, inputs, rows
         self.vocabularies = {a: Vocabulary.of(c) for a, c in inputs.items() if c.kind == "category" or c.codes}
         self.notes: list[str] = []
+        self.measured: set[str] = set()  # the columns whose labels are turned into numbers
 
     def as_labels(self, node: ast.expr) -> ast.expr:
         """The node, in a place where a column keeps its labels."""
@@ -47,6 +49,22 @@ class LabelResolver(ast.NodeTransformer):
         return ast.Name(f"{CODES}{self.alias(node)}", ast.Load()) if self._labelled(node) else node
 
     def visit_Name(self, node: ast.Name) -> ast.expr:
+        if column := self._labelled(node):
+            check_one_scale(self.typed, column)
+        return self._noted_codes(node)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        """`1 * x` asks for the codes of x. Text that is multiplied would be repeated."""
+        if isinstance(node.op, ast.Mult):
+            for column in filter(None, (self.inputs.get(self.alias(side) or "") for side in (node.left, node.right))):
+                if column.kind == "text" and not column.codes:
+                    reason = stray_cell(column, self.rows) or f"{column.name!r} holds text. {as_numbers(column)}"
+                    raise InputError(f"Cannot compute {self.typed}: {reason}.")
+            if _constant(node.left) == 1 and self._labelled(node.right):
+                return ast.BinOp(node.left, node.op, self._noted_codes(node.right))
+        return self.generic_visit(node)
+
+    def _noted_codes(self, node: ast.expr) -> ast.expr:
         if column := self._labelled(node):
             self.notes.append(
                 f"In {self.typed}, {column.name} stands for its codes: {level_listing(column.levels, column.codes)}."
@@ -123,18 +141,10 @@ class LabelResolver(ast.NodeTransformer):
     def _call_astype(self, subject: ast.expr, kind: ast.expr) -> list[ast.expr]:
         if ast.unparse(kind).strip("'") in ("str", "string", "object", "category"):
             return [self.as_labels(subject), kind]
-        if column := self._labelled(subject):
-            self._check_one_scale(column)
+        as_text = isinstance(subject, ast.Call) and isinstance(subject.func, ast.Attribute) and subject.func
+        if as_text and as_text.attr == "astype" and (column := self._labelled(as_text.value)) and other_numbers(column):
+            self.measured.add(ast.unparse(as_text.value))
         return [self.visit(subject), kind]
-
-    def _check_one_scale(self, column: Column) -> None:
-        codes, name = column.codes or {}, quoted(column.name)
-        numbers = all(re.fullmatch(r"-?[\d.]+", label) for label in codes)
-        if numbers and any(folded(label) != folded(code) for label, code in codes.items()):
-            raise InputError(
-                f"In {self.typed}, {column.name!r} is ambiguous, since its labels are other numbers than its codes. "
-                f"Write {name}.astype(str).astype(float) for the labels, or I(1 * {name}) for the codes."
-            )
 
     def _call_map(self, subject: ast.expr, table: ast.expr, *rest: ast.expr) -> list[ast.expr]:
         alias, mapping = self.alias(subject), _constant(table)
@@ -200,6 +210,8 @@ class LabelResolver(ast.NodeTransformer):
         if ordered and column.kind == "text" and not isinstance(value, str):
             found = stray_cell(column, self.rows) or f"{column.name!r} holds text: {level_listing(column.levels)}"
             raise InputError(f"In {self.typed}, text cannot be ordered by the number {value}. {found}.")
+        if ordered and column.kind == "text":
+            check_text_order(self.typed, column, str(value))
         if (
             ordered
             and column.kind == "text"
@@ -217,8 +229,8 @@ class LabelResolver(ast.NodeTransformer):
 
     def _match_code(self, column: Column, codes: Mapping[Any, float], value: Any, ordered: bool) -> float:
         at, numbers = find_level(value, list(codes), column.name, codes), list(codes.values())
-        if ordered and not isinstance(value, str) and value not in numbers:
-            self._check_one_scale(column)
+        if ordered and not isinstance(value, str):
+            check_one_scale(self.typed, column, value)
             if at is None and min(numbers) < value < max(numbers):
                 return float(value)  # a threshold between two codes
         if at is None:

@@ -10,7 +10,7 @@ from certlogit._base.arrays import Floats, Ints, every
 from certlogit._base.errors import InputError
 from certlogit._base.text import listing
 from certlogit._design.columns import Column, row_name
-from certlogit._design.levels import check_unambiguous, find_level, folded, level_listing, quoted, stray_cell
+from certlogit._design.levels import Codes, check_unambiguous, find_level, folded, level_listing, quoted, stray_cell
 
 _SUCCESS = {"1", "true", "t", "yes", "y", "case"}
 _FAILURE = {"0", "false", "f", "no", "n", "control"}
@@ -33,7 +33,7 @@ def binary_outcome(column: Column, rows: Ints, event: Any, codes: Mapping[str, f
     if len(set(keys)) > 2 and set(keys) <= set(_MEANING):
         keys = [_MEANING[key] for key in keys]
     if len(set(keys)) > 2:
-        raise InputError(_too_many_values(column, rows))
+        raise InputError(_too_many_values(column, rows, event, codes))
     if event is None:
         hits, event = _understood(column, keys, codes)
     else:
@@ -105,13 +105,15 @@ def _named(
     )
 
 
-def _too_many_values(column: Column, rows: Ints) -> str:
+def _too_many_values(column: Column, rows: Ints, event: Any, codes: Codes) -> str:
     if found := stray_cell(column, rows):
         return f"The outcome {found}. Correct the cell, or leave it empty if it is missing."
     rarest = int(np.argmin(np.bincount(column.values)))
     level, at = column.levels[rarest], rows[np.argmax(column.values == rarest)]
+    named = None if event is None else find_level(event, column.levels, column.name, codes)
+    wanted = level if named is None else column.levels[named]
     return (
         f"The outcome {column.name!r} must have two values, but it has {len(column.levels):,}: "
         f"{listing(map(repr, column.levels))}. The rarest, {level!r}, is in {row_name(at)}. Recode it, give trials= "
-        f"if it counts successes, or compare one value with the rest: I({quoted(column.name)} == {level!r}) ~ ..."
-    )
+        f"if it counts successes, or compare one value with the rest: I({quoted(column.name)} == {wanted!r}) ~ ..."
+    ) + ", without event=." * (event is not None)
