@@ -171,3 +171,49 @@ def test_exact_coefficients_of_a_polynomial_are_not_drawn():
     fit = cl.exact("y ~ x + I(x**2)", {"x": [0, 1, 2, 3], "y": [1, 2, 2, 4], "n": [5] * 4}, trials="n")
     with pytest.raises(cl.InputError, match="belong to a curve"):
         cl.plot_forest(fit)
+
+
+@pytest.mark.parametrize("term", ["I(surgery > 'urgent')", "I(surgery == 'emergency')"])
+def test_risks_keep_the_declared_order_of_a_factor_inside_an_expression(term):
+    order = ["urgent", "emergency", "elective"]
+    fit = cl.logit(f"infection ~ {term}", DATA.assign(surgery=pd.Categorical(DATA["surgery"], order)))
+    found, expected = (fit.standardized_risks("surgery", values).tidy(method="wald") for values in (None, order))
+    pd.testing.assert_frame_equal(found, expected)
+
+
+def test_an_odds_ratio_that_the_formula_fixes_has_no_interval_or_test():
+    made = table("diabetes / age")
+    rows = {row[0].strip(): row[2:] for row in made.to_frame().to_numpy().tolist()}
+    assert rows["diabetes = 0"] == ["1 (fixed by the model)", ""]
+    assert "1 (fixed by the model)" in [text.get_text() for text in cl.plot_forest(made).axes[0].texts]
+    fixed = made.model.contrast({"age": 70, "diabetes": 0}, {"age": 60, "diabetes": 0})
+    assert "No coefficient is involved" in str(fixed.summary())
+
+
+def test_a_row_says_that_it_holds_the_offset_fixed():
+    fit = cl.logit("infection ~ log(age) + bmi", DATA, offset="log(age)")
+    found = cl.table(fit, crude=False).tidy()
+    assert found["label"].tolist() == ["age, per doubling, beyond the offset", "bmi, per unit"]
+    assert 2 * found["odds_ratio"][0] == pytest.approx(fit.contrast({"age": 80}, {"age": 40}).odds_ratio)
+
+
+@pytest.mark.parametrize(
+    ("terms", "expected"),
+    [
+        ("scale(age) + log2(bmi)", [f"scale(age), per {DATA['age'].std():.4g} of age", "log2(bmi), per 2-fold bmi"]),
+        ("diabetes * age", ["diabetes, at age = 0", "age, at diabetes = 0", "diabetes:age, a ratio of odds ratios"]),
+        ("diabetes / age", ["diabetes, at age = 0", "diabetes:age"]),
+        ("C(diabetes, contr.sum)", ["C(diabetes, contr.sum)[S.0], against the mean of the levels"]),
+        ("0 + C(diabetes)", ["C(diabetes)[0], odds and no ratio", "C(diabetes)[1], odds and no ratio"]),
+    ],
+)
+def test_the_forest_of_a_fit_says_what_each_coefficient_is(terms, expected):
+    texts = cl.plot_forest(cl.logit(f"infection ~ {terms}", DATA)).axes[0].texts
+    assert [" ".join(text.get_text().split()) for text in texts[::2]] == expected
+
+
+def test_the_report_of_a_table_opens_with_its_rows(tmp_path):
+    made = table("scale(age)", labels=AGE, per={"age": 10})
+    page = cl.report(made, tmp_path / "table.html").read_text(encoding="utf-8")
+    assert f"Age, per 10: odds ratio {made.tidy()['odds_ratio'][0]:.3g}" in page
+    assert "scale(age): odds ratio" not in page

@@ -83,7 +83,9 @@ class Contrast(Derived):
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         intervals = self._estimates.sentences(alpha, self.model._method(method), ["the contrast"])
-        return self._told([f"The log odds ratio for {self.name}."], intervals, [self.reason] if self.reason else [])
+        fixed = self.bse == 0 and "No coefficient is involved: the formula fixes this odds ratio, whatever the data."
+        notes = [note for note in (self.reason, fixed) if note]
+        return self._told([f"The log odds ratio for {self.name}."], intervals, notes)
 
     def _table(self, alpha: float, method: str | None) -> list[list[str]]:
         return wording.coefficient_table(self.tidy(alpha, method).assign(term="Contrast"), alpha, ())

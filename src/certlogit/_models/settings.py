@@ -1,7 +1,7 @@
 """Covariate settings as rows of a design, when only some of the covariates are given."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any, NamedTuple, cast
 
@@ -96,6 +96,9 @@ def levels_of(design: Design, name: str) -> list[Any] | None:
     for factor in recipe_of(design).factors:
         if factor.expression.variables == [name] and factor.levels and set(factor.levels) == set(seen):
             return list(factor.levels)
+    for known in _vocabularies(design, name):
+        if known.kind == "category" and set(seen) <= set(known.levels) and (len(seen) <= 2 or isinstance(seen[0], str)):
+            return [level for level in known.levels if level in seen]
     return list(seen) if len(seen) <= 2 or isinstance(seen[0], str) else None
 
 
@@ -120,11 +123,16 @@ def codes_of(design: Design, name: str) -> Codes:
     for factor in recipe_of(design).factors:
         if factor.codes and factor.expression.variables == [name]:
             return factor.codes
+    return next((known.codes for known in _vocabularies(design, name) if known.codes), None)
+
+
+def _vocabularies(design: Design, name: str) -> Iterator[Vocabulary]:
+    """How the expressions that read a covariate know its labels."""
+    for factor in recipe_of(design).factors:
         for part in factor.state.values():
             for alias, known in getattr(part, "vocabularies", {}).items():
-                if known.codes and (alias, name) in factor.expression.bindings:
-                    return cast(Codes, known.codes)
-    return None
+                if (alias, name) in factor.expression.bindings:
+                    yield known
 
 
 def own_value(design: Design, name: str, value: Any) -> Any:

@@ -11,7 +11,7 @@ import numpy as np
 from certlogit._base.errors import LimitError
 from certlogit._base.text import listing
 from certlogit._design.design import Design
-from certlogit._models.settings import Differences, shown
+from certlogit._models.settings import Differences, offset_variables, shown
 from certlogit._paper.characteristics import CURVE, MODIFIER, Characteristic, coded, modifiers
 from certlogit._paper.choices import Choices
 
@@ -56,11 +56,16 @@ def blocks_of(
         yield Block([subject, *others[subject]], stepped, _lines(design, subject, others[subject], choices, stepped))
 
 
+def in_offset(design: Design, variables: frozenset[str]) -> bool:
+    return not variables.isdisjoint(offset_variables(design))
+
+
 def _lines(
     design: Design, subject: Characteristic, others: list[Characteristic], choices: Choices, stepped: bool
 ) -> list[Line]:
     """The subject's effect within each combination of the characteristics that modify it."""
     name, (label, values) = subject.name, _step(subject, choices) if stepped else _points(design, subject, choices)
+    label += ", beyond the offset" * in_offset(design, subject.variables)
     grids = [choices.values(design, other, MODIFIER) for other in others]
     if math.prod(map(len, [values, *grids])) > MOST_LINES:
         raise LimitError(

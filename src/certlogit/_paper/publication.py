@@ -24,11 +24,12 @@ from certlogit._paper import digits, markup
 from certlogit._paper.cautions import cautions
 from certlogit._paper.characteristics import Characteristic, characteristics, modifiers
 from certlogit._paper.choices import Choices, find, read_choices
-from certlogit._paper.lines import Line, blocks_of
+from certlogit._paper.lines import Line, blocks_of, in_offset
 from certlogit._paper.pooling import Pooled, pool
 from certlogit._paper.rules import pooled_pvalue
 
 NUMBERS = ["odds_ratio", "or_lower", "or_upper", "p_value"]
+FIXED = "1 (fixed by the model)"
 
 
 class Section(NamedTuple):
@@ -124,6 +125,8 @@ class PublicationTable(Derived):
             row |= {"subgroup": line.subgroup, "events": line.counts[0], "n": line.counts[1]}
             for at, (prefix, model) in enumerate(zip(self._prefixes, section.models, strict=True)):
                 numbers = frames[at][compared] if line.role == "comparison" else np.full(4, np.nan)
+                if numbers[1] == numbers[2] == 1:  # no coefficient is involved, so there is nothing to test
+                    numbers[3] = np.nan
                 if line.role == "reference":
                     numbers[0] = 1
                 if line.role == "test":
@@ -159,7 +162,7 @@ class PublicationTable(Derived):
             return "1 (reference)" if role == "reference" else ""
         if np.isnan(estimate):
             return "not estimable" if np.isnan(lower) else "undetermined"
-        return digits.interval(estimate, lower, upper, self._decimals)
+        return FIXED if lower == upper == 1 else digits.interval(estimate, lower, upper, self._decimals)
 
     def _table(self, alpha: float | None, method: str | None) -> list[list[str]]:
         sheet = self._sheet(alpha, method)
@@ -174,6 +177,10 @@ class PublicationTable(Derived):
         ]
         if self._hidden:
             estimand.append(f"It also adjusts for {listing(self._hidden, most=30)}.")
+        if any(in_offset(self.design, section.variables) for section in self._sections):
+            estimand.append(
+                "An odds ratio 'beyond the offset' leaves out the effect that the offset gives its covariate."
+            )
         if len(self._prefixes) > 1:
             estimand.append("A crude odds ratio (OR) is from the same rows, without the other covariates.")
         how = "Wald's" if method == "wald" else f"by profile {'penalized ' * _fits(self.model)[0].penalized}likelihood"

@@ -15,7 +15,8 @@ from certlogit._exact.table_words import STRATA_SHOWN
 from certlogit._models.derived import Model
 from certlogit._models.settings import recipe_of, terms_with, variables_in
 from certlogit._models.shapes import bent_variables
-from certlogit._paper.publication import PublicationTable
+from certlogit._paper.publication import FIXED, PublicationTable
+from certlogit._report.meanings import meanings
 
 
 class Effect(NamedTuple):
@@ -27,11 +28,18 @@ class Effect(NamedTuple):
     upper: float
     median: float = math.nan  # the median-unbiased estimate, where the method has one
     main: bool = True  # False for one stratum
+    meaning: str = ""  # where the name alone would be taken for the odds ratio of one unit or level
+
+    @property
+    def label(self) -> str:
+        return f"{self.name}, {self.meaning}" if self.meaning else self.name
 
     @property
     def numbers(self) -> str:
         if math.isnan(self.estimate):
             return "no estimate"
+        if self.lower == self.upper == 0:
+            return FIXED
         limits = "no interval" if math.isnan(self.lower) else f"{shown(self.lower)} to {shown(self.upper)}"
         return f"{shown(self.estimate)} ({limits})"
 
@@ -52,7 +60,9 @@ def effects(result: Result, alpha: float, method: str | None, intercept: bool = 
     if not {"term", "estimate", "lower", "upper", "odds_ratio"} <= {*table}:
         return []
     columns = table.reindex(columns=["estimate", "lower", "upper", "median_unbiased"]).to_numpy().tolist()
-    found = [Effect(name, *row) for name, row in zip(table["term"], columns, strict=True)]
+    meant = meanings(result.design) if isinstance(result, Model | ExactRegression) else {}
+    rows = zip(table["term"], columns, strict=True)
+    found = [Effect(name, *row)._replace(meaning=meant.get(name, "")) for name, row in rows]
     return [effect for effect in found if intercept or effect.name != intercept_of(result)] or found
 
 

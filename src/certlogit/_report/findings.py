@@ -13,19 +13,25 @@ from certlogit._models.derived import Derived, Model
 from certlogit._models.fit import Fit
 from certlogit._models.shapes import bent_variables
 from certlogit._paper.pooling import Pooled
-from certlogit._report.effects import Effect, intercept_of, readable_effects, shown
+from certlogit._paper.publication import PublicationTable
+from certlogit._report.effects import Effect, intercept_of, readable_effects, shown, table_effects
 from certlogit._separation.result import Separation
 
 MOST_EFFECTS = 8
 
 
 def findings(
-    result: Result, alpha: float, method: str | None, coverages: list[Coverage]
+    result: Result, publication: PublicationTable | None, alpha: float, method: str | None, coverages: list[Coverage]
 ) -> list[tuple[str, list[str]]]:
     """Questions, each with its answers. Existence, accuracy and coverage are three different ones."""
     model = result.model if isinstance(result, Derived) else result
+    if publication:  # in the user's own labels and steps
+        rows = [effect for some in table_effects(publication, alpha, method).values() for effect in some]
+        estimates = _estimates(result, rows, alpha)
+    else:
+        estimates = _estimates(result, readable_effects(result, alpha, method), alpha) + _cautions(result)
     answers = {
-        "What was found?": _estimates(result, alpha, method) + _cautions(result),
+        "What was found?": estimates,
         "Does the ordinary estimate exist?": _existence(model),
         "Was the computation accurate?": _accuracy(model),
         "Can the intervals be trusted?": _trust(model, alpha, method) + [found.verdict() for found in coverages],
@@ -42,12 +48,12 @@ def what_is_random(result: Result) -> str:
     return f"{fixed} What is random is the outcomes: each is independent, with log odds that follow the model."
 
 
-def _estimates(result: Result, alpha: float, method: str | None) -> list[str]:
-    found = readable_effects(result, alpha, method)
+def _estimates(result: Result, found: list[Effect], alpha: float) -> list[str]:
     if not found and isinstance(result, Derived):
         return [f"{result.title}: see the table below."]
     if len(found) > MOST_EFFECTS:
-        clear = [effect.name for effect in found if effect.lower > 0 or effect.upper < 0]
+        clear = [effect.label for effect in found if effect.lower > 0 or effect.upper < 0]
+        clear = [f"“{label}”" if " " in label else label for label in clear]
         which = f"that of {listing(clear)} excludes" if clear else "none excludes"
         return [f"Of the {percent(alpha)} intervals of {len(found)} odds ratios, {which} 1. The table has them all."]
     return [_effect(effect, alpha, effect.name == intercept_of(result)) for effect in found]
@@ -75,21 +81,23 @@ def _cautions(result: Result) -> list[str]:
 
 def _effect(effect: Effect, alpha: float, baseline: bool) -> str:
     noun = "odds" if baseline else "odds ratio"
+    if effect.lower == effect.upper == 0:
+        return f"{effect.label}: the model fixes the {noun} at 1."
     if math.isnan(effect.estimate):
-        return f"{effect.name}: these data do not determine the {noun}."
+        return f"{effect.label}: these data do not determine the {noun}."
     estimate = f"{noun} {shown(effect.estimate)}"
     if math.isinf(effect.estimate):
         estimate = f"the estimated {noun} {'are' if baseline else 'is'} {'infinite' if effect.estimate > 0 else 'zero'}"
         estimate += f" (median-unbiased: {shown(effect.median)})" if math.isfinite(effect.median) else ""
     if math.isnan(effect.lower):
-        return f"{effect.name}: {estimate}, and this method gives no interval."
+        return f"{effect.label}: {estimate}, and this method gives no interval."
     reach = f"{shown(effect.lower)} to {shown(effect.upper)}"
     if effect.upper == math.inf:
         reach = "any value" if effect.lower == -math.inf else f"{shown(effect.lower)} or more"
     elif effect.lower == -math.inf:
         reach = f"{shown(effect.upper)} or less"
     none = ", which includes no association" * (effect.lower <= 0 <= effect.upper and not baseline)
-    return f"{effect.name}: {estimate}. At {percent(alpha)} the data are compatible with {reach}{none}."
+    return f"{effect.label}: {estimate}. At {percent(alpha)} the data are compatible with {reach}{none}."
 
 
 def _existence(result: Result) -> list[str]:

@@ -60,7 +60,7 @@ def plot_forest(
         rows = _rows(result, terms, alpha, method)
     if isinstance(result, OddsRatio) and shows_strata(result):
         rows = [*stratum_effects(result, alpha, method), rows[0]._replace(name=f"Common: {rows[0].name}")]
-    names = [canvas.wrapped(row.name, max(LINE_WIDTH - len(row.numbers) - 3, 20)) for row in rows]
+    names = [canvas.wrapped(row.label, max(LINE_WIDTH - len(row.numbers) - 3, 20)) for row in rows]
     places = np.cumsum([name.count("\n") + 2.55 for name in names])
     ax = canvas.axes_for(ax, canvas.WIDTH, 0.6 + LINE * places[-1])
     low, high = _extent(rows)

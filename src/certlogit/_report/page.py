@@ -36,7 +36,7 @@ from certlogit._report.citations import methods
 from certlogit._report.coverages import plot_coverage
 from certlogit._report.curves import plot_curve
 from certlogit._report.distributions import distributed_terms, plot_distribution
-from certlogit._report.effects import SMALLEST_STRATUM, effects, readable_effects, shows_strata
+from certlogit._report.effects import SMALLEST_STRATUM, effects, readable_effects, shows_strata, table_effects
 from certlogit._report.findings import findings, what_is_random
 from certlogit._report.forest import plot_forest
 from certlogit._report.profiles import plot_profile, profiled_terms
@@ -87,7 +87,7 @@ def report(
         "title": result.title,
         "sha256": result.sha256,
         "version": certlogit.__version__,
-        "findings": findings(result, alpha, method, coverages),
+        "findings": findings(result, publication, alpha, method, coverages),
         "table": _table(result, alpha, method),
         "publication": _publication(publication or result, alpha, method),
         "pooled": [fit.sha256 for fit in model.fits] if isinstance(model, Pooled) else [],
@@ -205,9 +205,12 @@ def _figures(
     result: Result, publication: PublicationTable | None, alpha: float, method: str | None, coverages: list[Coverage]
 ) -> dict[str, Any]:
     names = [effect.name for effect in readable_effects(result, alpha, method)]
-    shown = names[:MOST_FOREST_ROWS]
-    drawn, terms = (publication, None) if publication and len(shown) == len(names) else (result, shown)
-    forest = [_inline(plot_forest(drawn, terms, alpha=alpha, method=method), "Forest plot")] if names else []
+    compared = sum(map(len, table_effects(publication, alpha, method).values())) if publication else 0
+    forest = []
+    if publication and 0 < compared <= MOST_FOREST_ROWS:
+        forest, names = [_inline(plot_forest(publication, alpha=alpha, method=method), "Forest plot")], []
+    elif names:
+        forest = [_inline(plot_forest(result, names[:MOST_FOREST_ROWS], alpha=alpha, method=method), "Forest plot")]
     figures: dict[str, Any] = dict.fromkeys(["profiles", "curves", "nulls"])
     figures["forest"] = Gallery(forest, names[MOST_FOREST_ROWS:])
     if isinstance(result, Fit):
