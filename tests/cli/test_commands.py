@@ -185,3 +185,10 @@ def test_a_file_of_counts_says_that_its_totals_are_left_out(name, tmp_path, caps
     with pytest.raises(SystemExit, match="0"):
         run([name, str(path), "--format", "csv"])
     assert "holds totals and is left out" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("option", ["--offset", "--weights"])
+def test_a_second_column_does_not_replace_the_first(option, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        run(["logit", "-", "y ~ x", option, "a", f"{option}=b"])
+    assert f"{option} takes one column, but it is given 2 times" in capsys.readouterr().err

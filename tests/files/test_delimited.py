@@ -158,7 +158,7 @@ def test_other_columns_settle_the_mark_and_the_reading_is_named():
         ("y,x\n0,1\n1,0\n0,n/a?\n", "data row 3 has 'n/a?'"),
         ("y,x\n0,1\n1,10²\n0,2\n", "data row 2 has '10²'"),
         ("y,x\n,mg\n0,1\n1,2\n", "data row 1 has 'mg'"),
-        ("y,x\n0,1\n1,2\ny,x\n0,3\n", "data row 3 has"),
+        ("y,x\n0,1\n1,2\ny,x\n0,3\n", "line 4 repeats the header"),
         ("y,x,x\n0,1,2\n1,2,3\n", "2 columns named 'x'"),
         ("Title\ny,x\n0,1\n1,2,5\n", "line 4 has 3 cells, but the header has 2"),
         ("y,x\n0,1,5\n1,2,5\n", "line 2 has 3 cells"),

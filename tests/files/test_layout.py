@@ -157,10 +157,44 @@ def test_totals_anywhere_are_left_out_or_refused(save, totals):
     if totals.get(6, BOTH) is not BOTH:  # margins, which lie apart from their rows
         with pytest.raises(cl.InputError, match=r"lines 6.* 7 may hold the totals"):
             cl.read(save(rows))
+        assert "may hold the totals" in cl.read(save(rows), rows=6).attrs["certlogit_notes"][""][0]
     else:
-        frame = cl.read(save(rows))
-        assert (frame.n.tolist(), "totals" in frame.attrs["certlogit_notes"][""][0]) == ([30, 41, 20, 25], True)
-    assert len(cl.read(save(rows), rows=len(rows) - 1)) == len(rows) - 1
+        for frame in (cl.read(save(rows)), cl.read(save(rows), rows=len(rows) - 1)):
+            assert (frame.n.tolist(), "totals" in frame.attrs["certlogit_notes"][""][0]) == ([30, 41, 20, 25], True)
+    assert len(cl.read(save(rows), keep=["Total", "A total", "Subtotal"], rows=len(rows) - 1)) == len(rows) - 1
+
+
+@pytest.mark.parametrize("word", ["Both sexes", "Persons", "Combined", "Insgesamt"])
+def test_subtotals_by_other_names_are_refused(word):
+    with pytest.raises(cl.InputError, match="lines 4 and 7 may hold the totals"):
+        cl.read(as_text([*STRATA[:3], ["A", word, 5, 71], *STRATA[3:], ["B", word, 11, 45]]))
+
+
+@both
+@pytest.mark.parametrize(
+    "last", [[["A+B", None, 16, 116]], [["Median", None, 3.5, 27.5]], [["Max", None, 7, 41], ["n", None, 4, 4]]]
+)
+def test_last_rows_that_sum_up_the_others_are_refused(save, last):
+    with pytest.raises(cl.InputError, match=r"of other rows\. Give rows=4 "):
+        cl.read(save(STRATA + last))
+    assert cl.read(save(STRATA + last), rows=4).n.tolist() == [30, 41, 20, 25]
+    assert len(cl.read(save([*STRATA, ["Max", "x", 3, 22]]))) == 5
+
+
+@both
+def test_a_header_is_never_a_row_of_data(save):
+    with pytest.raises(cl.InputError, match="line 5 repeats the header"):
+        cl.read(save(PEOPLE * 2))
+    with pytest.raises(cl.InputError, match="add header=1"):
+        cl.read(save(PEOPLE), names=["a", "b", "c"])
+    assert cl.read(save(PEOPLE), names=["a", "b", "c"], header=1).c.tolist() == [50, 61, 47]
+
+
+def test_a_first_row_with_a_missing_number_is_no_header():
+    for gap in ("NA", "?"):
+        assert len(cl.read(as_text([["P0", "none", gap], *PEOPLE[1:]]), names=["a", "b", "c"], missing="?")) == 4
+    with pytest.raises(cl.InputError, match="line 1 holds values"):
+        cl.read(as_text([["P0", "none", "NA"], *PEOPLE[1:]]))
 
 
 @pytest.mark.parametrize("total", [["All", 5, 71], [None, 5, 71], ["Total", 5, 35.5]])

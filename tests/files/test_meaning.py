@@ -93,6 +93,58 @@ def test_identifiers_stay_apart_whatever_is_done_to_the_frame(pair):
         assert set(build_design("y ~ x", data, strata="set").source.stratum_labels) == {*pair, "5"}
 
 
+def test_a_number_in_two_spellings_is_a_number_in_any_rows():
+    frame = read(words("01", "02", "03", "1", "2", "3"))
+    for rows in (frame[:3], frame[3:6]):
+        assert build_design("y ~ g", rows).matrix[:, 1].tolist() == [1, 2, 3]
+        assert build_design("y ~ 1", rows, weights="g").totals.tolist() == [1, 2, 3]
+    scanned = cl.scan("y ~ 1", frame, predictors=["g"])
+    assert scanned.estimate[0] == pytest.approx(cl.firth("y ~ g", frame).params["g"], abs=1e-6)
+
+
+def sets(*cells):
+    return "y,x,set\n" + "".join(f"{at % 2},{at},{cell}\n" for at, cell in enumerate([*"1122334455", *cells]))
+
+
+@pytest.mark.parametrize("cell", ["?", "-", "unknown", "#DIV/0!"])
+def test_rows_without_a_set_are_not_one_set(cell):
+    with pytest.raises(cl.InputError, match=r"are numbered, but it has .* in data row 11"):
+        build_design("y ~ x", frame := pd.read_csv(io.StringIO(text := sets(cell, cell))), strata="set")
+    assert len(build_design("y ~ x", frame.astype({"set": "category"}), strata="set").source.stratum_labels) == 6
+    data = read(text, missing={} if cell == "#DIV/0!" else {"set": cell})
+    assert build_design("y ~ x", data, strata="set").source.missing == {"set": 2}
+
+
+def test_letter_case_does_not_split_a_set():
+    with pytest.raises(cl.InputError, match="differ only in case"):
+        build_design("y ~ x", read(sets("6a", "6A")), strata="set")
+    assert len(build_design("y ~ x", read(sets("6a", "6a", "6b", "6b")), strata="set").source.stratum_labels) == 7
+
+
+@pytest.mark.parametrize(("separator", "mark", "other"), ["\t.,", ";,."])
+@pytest.mark.parametrize("argument", ["weights", "trials"])
+def test_a_count_with_thousands_is_not_read_as_a_decimal(separator, mark, other, argument):
+    text = f"y n\n1 120\n0 2{mark}000\n".replace(" ", separator)
+    with pytest.raises(cl.InputError, match=f"decimal='{other}' .* if that is 2000"):
+        build_design("y ~ 1", read(text), **{argument: "n"})
+    for decimal, count in ((other, 2000), (mark, 2)):
+        assert build_design("y ~ 1", read(text, decimal=decimal), **{argument: "n"}).totals.tolist() == [120, count]
+
+
+@pytest.mark.parametrize("code", ["9,99", "999, -9", "990-999", ">900", {"x": "99 999"}])
+def test_a_list_or_range_is_not_one_missing_code(code):
+    with pytest.raises(cl.InputError, match="give each code by itself"):
+        read(words("a", x="999"), missing=code)
+
+
+def test_a_missing_code_for_all_columns_occurs_or_is_named(tmp_path):
+    assert read(words("1-2", "a"), missing="1-2").g.isna().sum() == 2
+    notes = read(words("a", x="999"), missing=[99, 999]).attrs["certlogit_notes"]
+    assert notes == {"": ["The missing code '99' does not occur in the file."]}
+    pd.DataFrame({"x": [99.9, 1.5]}, dtype="float32").to_parquet(tmp_path / "a.parquet")
+    assert cl.read(tmp_path / "a.parquet", missing=99.9).x.isna().tolist() == [True, False]
+
+
 def test_spellings_that_mark_no_identifier_are_numbers():
     for cells in (("2", "2.0"), (".5", "0.5"), ("1.1", "1.10", "-3"), ("1 000", "1000")):
         assert read(words(*cells)).g.tolist() == [float(cell.replace(" ", "")) for cell in cells * 2]

@@ -5,12 +5,13 @@ import io
 import signal
 import sys
 from collections.abc import Callable
-from typing import Annotated, NoReturn
+from typing import Annotated, Any, NoReturn
 
 import typer
+from typer.core import TyperCommand
 
 import certlogit
-from certlogit._base.errors import CertlogitError
+from certlogit._base.errors import CertlogitError, InputError
 from certlogit._base.text import printable
 from certlogit._cli import coverage_command, exact_commands, fit_commands, scan_command, table_command, verify_command
 
@@ -31,10 +32,25 @@ COMMANDS: list[Callable[..., None]] = [
 GARBAGE_THRESHOLD = 300_000
 FAILED = 2  # 1 is kept for a certificate that does not hold
 
+
+class _Command(TyperCommand):
+    """Of an option that is given twice, the library would keep the last in silence."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        typed = [argument.partition("=")[0] for argument in args]
+        for option in self.params:
+            if option.metavar == "COLUMN" and not option.multiple and typed.count(name := option.opts[0]) > 1:
+                advice = 'Add them up, as in --offset "a + b".' if name == "--offset" else "Keep one."
+                raise InputError(f"{name} takes one column, but it is given {typed.count(name)} times. {advice}")
+        return super().parse_args(ctx, args)
+
+
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in COMMANDS:
     # A negative count must reach odds-ratio, which can say what is wrong with it.
-    app.command(context_settings={"ignore_unknown_options": command is exact_commands.odds_ratio})(command)
+    app.command(cls=_Command, context_settings={"ignore_unknown_options": command is exact_commands.odds_ratio})(
+        command
+    )
 
 
 def _show_version(asked: bool) -> None:

@@ -30,12 +30,13 @@ class Column(NamedTuple):
     kind: Literal["number", "text", "category", "date"] = "number"  # a category's levels were declared, in order
     levels: tuple[Any, ...] = ()
     codes: Mapping[Any, float] | None = None  # by label, where a file has value labels
+    numerals: bool = False  # text that the reader would have made numbers, had it not two spellings of one
 
     def take(self, rows: Ints) -> "Column":
         """The given rows, which must hold no missing value."""
         every_row = len(rows) == len(self.values) and not np.count_nonzero(rows[1:] <= rows[:-1])
         values = self.values if every_row else self.values[rows]
-        return Column(self.name, values, None, self.kind, self.levels, self.codes)
+        return Column(self.name, values, None, self.kind, self.levels, self.codes, self.numerals)
 
     def floats(self) -> Floats:
         return self.values.astype(np.float64, copy=False)

@@ -77,7 +77,7 @@ def as_measurement(column: Column) -> Column:
     if column.kind != "text" or not all(map(_DECIMAL.fullmatch, column.levels)):
         return column
     numbers = np.array(column.levels, float)
-    if len(set(numbers.tolist())) == len(numbers):
+    if not column.numerals and len(set(numbers.tolist())) == len(numbers):
         return column
     return Column(column.name, numbers[column.values], column.missing)
 

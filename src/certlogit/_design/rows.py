@@ -1,5 +1,6 @@
 """Which rows are used, and all that is known of them apart from their covariates."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -10,10 +11,13 @@ from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import count, listing
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, Column, check_range, row_name
 from certlogit._design.computed import argument_column
-from certlogit._design.levels import reordered, require_numbers
+from certlogit._design.levels import case_matters, reordered, require_numbers
 from certlogit._design.outcome import binary_outcome, check_proportions, zeros_and_ones
 from certlogit._design.table import Table, is_table
 from certlogit._design.weights import check_set_weights, repeat_sets
+
+_NUMBERED = re.compile(r"(?!#.*!).*\d")  # but not a spreadsheet's #DIV/0!
+_NUMBERED_PER_WORD = 5  # among fewer levels, a word such as "other" is likely a stratum
 
 
 class Extras(NamedTuple):
@@ -52,6 +56,7 @@ def gather_extras(table: Table, trials: Any, weights: Any, offset: Any, strata: 
         for name, value in given.items()
         if value is not None
     }
+    columns |= {name: table.counts(column) for name, column in columns.items() if name != "offset"}
     if strata is None:
         return Extras(**columns, strata=())
     if is_table(strata):
@@ -88,6 +93,8 @@ def select_rows(length: int, needed: Sequence[Column], extras: Extras) -> Rows:
         reasons = [f"{name!r} is missing in {count(number, 'row')}" for name, number in missing.items()]
         reasons += [f"the weight or number of trials is zero in {count(complete, 'row')}"] * bool(complete)
         raise InputError(f"No rows are left of {length:,}: {listing(reasons)}. Check those columns.")
+    for column in extras.strata:
+        _check_sets(column, used)
     fitted, (strata, labels) = used, code_strata(extras.strata, used) if extras.strata else (None, ())
     if extras.set_weights is not None and strata is not None:
         places, strata, labels = repeat_sets(extras.set_weights.take(used).floats(), strata, labels)
@@ -145,6 +152,32 @@ def code_strata(columns: tuple[Column, ...], rows: Ints) -> tuple[Ints, tuple[st
         pairs, codes = np.unique(codes * width + column.values, return_inverse=True)
         labels = [f"{labels[pair // width]}, {column.levels[pair % width]}" for pair in pairs.tolist()]
     return codes, tuple(labels)
+
+
+def _check_sets(column: Column, rows: Ints) -> None:
+    """Refuse text that would pool the rows without a set, or split a set in two."""
+    if column.kind != "text":
+        return
+    column = column.take(rows).coded()
+
+    def where(code: int) -> str:
+        return f"{column.levels[code]!r} in {row_name(rows[np.argmax(column.values == code)])}"
+
+    insist = "or make the column a category, with .astype('category')"
+    words = [code for code, level in enumerate(column.levels) if not _NUMBERED.match(level)]
+    if words and len(column.levels) > _NUMBERED_PER_WORD * len(words):
+        raise InputError(
+            f"The sets in {column.name!r} are numbered, but it has {where(words[0])}. If those rows have no set, leave "
+            f"the cells empty or read the file with missing={ {column.name: column.levels[words[0]]} } (--missing). "
+            f"If they are one set, give it a number, {insist}."
+        )
+    first: dict[str, int] = {}
+    for code, level in enumerate(column.levels):
+        if (other := first.setdefault(key := level.casefold(), code)) != code and not case_matters(key):
+            raise InputError(
+                f"{column.name!r} has {where(other)} and {where(code)}, which differ only in case. Spell them alike "
+                f"if they are one set. If they are two, rename one, {insist}."
+            )
 
 
 def _by_number(column: Column) -> Column:

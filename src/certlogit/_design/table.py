@@ -12,7 +12,7 @@ import numpy as np
 from certlogit._base.arguments import suggestion
 from certlogit._base.errors import InputError
 from certlogit._design.columns import Column, as_column, is_pandas
-from certlogit._design.provenance import as_typed, labels_hold
+from certlogit._design.provenance import as_measurement, as_typed, labels_hold
 
 
 class Table:
@@ -66,6 +66,8 @@ class Table:
                     f"{key!r} has the value {word!r}, which may be a level or mean missing. Read the file with "
                     f"keep={ {key: word} } (--keep) if it is a level, or else with missing={ {key: word} } (--missing)."
                 )
+        if key in self._from_reader("certlogit_numerals"):
+            return column._replace(numerals=True)
         codes, record = (self._from_reader(f"certlogit_{part}").get(key) for part in ("codes", "labelled_rows"))
         held = codes and labels_hold(column, self._data.index, codes, record)
         return column._replace(codes=dict(codes)) if held else column
@@ -83,9 +85,19 @@ class Table:
         record = frame.attrs.get("certlogit_spellings", {}).get(name)
         return as_typed(column, frame, record) if record else column
 
+    def counts(self, column: Column) -> Column:
+        """The column as counts, among which a mark is more likely to group thousands than to start decimals."""
+        for cell in self._from_reader("certlogit_two_ways").get(column.name, ()):
+            mark, other = ".," if "." in cell else ",."
+            raise InputError(
+                f"{column.name!r} holds counts, and its {cell!r} can be read two ways. Read the file with "
+                f"decimal={other!r} (--decimal) if that is {cell.replace(mark, '')}, or else with decimal={mark!r}."
+            )
+        return as_measurement(column)
+
     def annotated(self) -> set[str]:
         """The columns of which the reader knows more than their values."""
-        return {*self._from_reader("certlogit_codes"), *self._from_reader("certlogit_doubts")}
+        return {name for part in ("codes", "doubts", "numerals") for name in self._from_reader(f"certlogit_{part}")}
 
     def codes(self, name: str) -> Mapping[str, float]:
         """The numbers behind a column's value labels, where it came from a file that has them and is unchanged."""

@@ -14,12 +14,14 @@ from numpy.typing import NDArray
 from certlogit._base.arguments import suggestion
 from certlogit._base.errors import InputError
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, plain
+from certlogit._design.decimals import widen
 from certlogit._design.levels import folded
 from certlogit._design.provenance import merges_identifiers, spellings
 from certlogit._files.options import Options
 
 # Unlike pandas' list this leaves out None, null and nan, which can be levels.
 MISSING = frozenset({"", ".", "NA", "N/A", "n/a", "N/a", "n.a.", "N.A.", "NaN", "NULL", "#N/A", "<NA>"})
+MISSING |= {"#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"}  # as in the workbook that they came from
 _AMONG_NUMBERS = ("na", "n/a", "nan", "-nan", "null", "#null!", *(f".{code}" for code in ascii_lowercase))
 _GAPS = MISSING | {
     "".join(cased) for word in _AMONG_NUMBERS for cased in product(*zip(word, word.upper(), strict=True))
@@ -85,8 +87,12 @@ def without_codes(
     if not (codes := options.codes("missing", name)):
         return column
     cells = column if column.dtype.kind in "iuf" else column.astype(object).map(stripped)
-    if name in options.missing:
-        _check_codes(name, {*cells.dropna().tolist(), *typed}, labels, options)
+    if column.dtype.kind == "f" and (size := getattr(column.dtype, "itemsize", 8)) < 8:  # 99.9 differs in float32
+        cells = pd.Series(widen(column.to_numpy(f"f{size}", na_value=np.nan)), column.index)
+    if name in options.missing or codes - options.found:
+        values = {*cells.dropna().tolist(), *typed}
+        options.found |= {code for code in codes if values.intersection(values_of([code], labels))}
+        _check_codes(name, values, labels, options)
     return column.mask(cells.isin(values_of(codes, labels)))
 
 
@@ -96,7 +102,7 @@ def stripped(cell: Any) -> Any:
 
 def _check_codes(name: str, values: set[Any], labels: Mapping[Any, str], options: Options) -> None:
     """A code that is given for one column must not miss in silence."""
-    for code in options.missing[name]:
+    for code in options.missing.get(name, ()):
         if (values | labels.keys()).intersection(values_of([code], labels)):
             continue
         alike = [value for value in values if isinstance(value, str) and folded(value) == folded(code)]
@@ -139,6 +145,7 @@ def _numeric(name: str, codes: Any, distinct: Any, marks: Any, options: Options)
     values = _values(cells)
     if merges_identifiers(cells, values):
         options.note(name, f"{name} has one number in two spellings, so its column holds text.")
+        options.note(name, "", "numerals")
         return pd.Series(np.where(pd.isna(values), None, cells.astype(str))[codes]), gaps
     if record := spellings(cells, values, codes):
         options.attrs.setdefault("certlogit_spellings", {})[name] = record
@@ -188,6 +195,8 @@ def _mark(name: str, texts: list[str], shown: str | None, usual: str | None, opt
         return None
     else:
         mark, surprising = chosen, not chosen == usual == "."
+        if not shown and any(text.isdigit() and text.strip("0") for text in texts):
+            options.note(name, example, "two_ways")
     if surprising:
         options.note(name, f"In {name}, {example!r} is read as {number(example, mark)}.")
     return mark

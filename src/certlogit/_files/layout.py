@@ -18,6 +18,11 @@ from certlogit._files.options import Options, key
 HEAD_ROWS = 200  # the header is looked for in so many rows
 _REMARK = re.compile(r"[#*`\u2020\u2021]|\w+( \w+)?:( |$)|\S+ \S+ \S")
 _TOTAL = r"\b(?:(?:sub)?total[es]?|totaal|sum|summe|suma|somme|gesamt)\b|合计|总计|小计"
+_OVERALL = (
+    "all|overall",
+    r"(?:all|both) .*|both|combined|pooled|persons|ensemble|insgesamt|zusammen|alle|tous|todos|ambos.*",
+)
+_STATISTICS = {"mean": "mean", "average": "mean", "median": "median", "sd": "std", "min": "min", "max": "max"}
 
 Row = Sequence[Any]  # an empty cell is ""
 Rows = dict[int, Row]  # those that are not empty, by the number of their line
@@ -44,7 +49,13 @@ def find_header(rows: Rows, options: Options) -> int:
             raise InputError(f"header= names line {options.header}, which is empty. Lines are counted from 1")
         return options.header
     if options.names is not None:
-        if 2 * named_cells(head[line := min(head)], options.names) > len(options.names):
+        (line, first), *others = head.items()
+        words = {at for at in _words(first) if all(first[at] not in codes for codes in options.missing.values())}
+        numbers = set(range(len(first))).difference(*(_words(row) for _, row in others))
+        heading = len(words) == _filled(first) and any(
+            is_number(row[at]) for _, row in others for at in words & numbers if at < len(row)
+        )
+        if heading or 2 * named_cells(first, options.names) > len(options.names):
             raise InputError(f"line {line} has names already. To replace them, add header={line} (--header)")
         return 0
     lower = list(head.values())[len(head) // 2 :]
@@ -74,7 +85,8 @@ def _header_by_content(head: Rows, full: Rows, sample: list[Row]) -> int:
     if line and not named[line] and line - 1 in named:
         raise InputError(f"line {line - 1} or line {line} could be the header. Give header= (--header) one of them")
     levels = {cell for row in head.values() if not numeric and row != head.get(line) for cell in enumerate(row)}
-    if not line or (all if line == top else any)(cell in levels for cell in enumerate(head[line])):
+    gaps = line and not named[line] and any(cell and is_missing_number(cell) for cell in head[line])
+    if not line or gaps or (all if line == top else any)(cell in levels for cell in enumerate(head[line])):
         raise InputError(
             f"line {line or next(filter(holds_values, head))} holds values, not names. Give the names of the columns "
             "with names= (--names), or the header's line with header= (--header)"
@@ -87,6 +99,11 @@ def data_rows(rows: Rows, header: int, options: Options) -> Rows:
     body = dict(islice(((line, row) for line, row in rows.items() if line > header), options.rows))
     if not body:
         raise InputError("it has a header but no rows")
+    if again := header and next((line for line, row in body.items() if row == rows[header] and _words(row)), 0):
+        raise InputError(
+            f"line {again} repeats the header. Delete it and any title above it to join the tables, or give rows= "
+            "(--rows) to read the first"
+        )
     first = next(iter(body))
     width = _filled(rows[header or first])
     levels = {row[0] for row in islice(body.values(), min(HEAD_ROWS, len(body) - 1)) if _filled(row) == width}
@@ -108,27 +125,48 @@ def data_rows(rows: Rows, header: int, options: Options) -> Rows:
     return body
 
 
-def total_rows(frame: pd.DataFrame, lines: list[int]) -> list[int]:
+def total_rows(frame: pd.DataFrame, lines: list[int], options: Options) -> list[int]:
     """The lines of totals, which would count observations twice. But ALL is a leukaemia and total a kind of surgery."""
     numeric = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-    called, overall, unnamed = np.zeros((3, len(frame)), bool)
+    called, unnamed, last, *overall = np.zeros((3 + len(_OVERALL), len(frame)), bool)
     unnamed |= frame.iloc[:, 0].isna().to_numpy() & frame.loc[:, ~numeric].isna().all(axis="columns").to_numpy()
-    for _, column in frame.loc[:, ~numeric].astype(str).items():
-        called |= column.str.contains(_TOTAL, case=False, na=False).to_numpy()
-        overall |= column.str.fullmatch("(?:all|overall):?", case=False, na=False).to_numpy()
-    for rows in (rows for rows in (called, overall, unnamed) if rows.any() and (~rows).sum() > 1):
+    last[3:][-1:] = not numeric[0] and frame.iloc[-1, 0] not in options.codes("keep", str(frame.columns[0]))
+    for name, column in frame.loc[:, ~numeric].astype(str).items():
+        free = ~column.isin(options.codes("keep", str(name))).to_numpy()
+        called |= free & column.str.contains(_TOTAL, case=False, na=False).to_numpy()
+        for rows, words in zip(overall, _OVERALL, strict=True):
+            rows |= free & column.str.fullmatch(f"(?:{words}):?", case=False, na=False).to_numpy()
+    doubtful, what = _statistic_rows(frame, numeric, lines), "a summary"
+    for rows in (rows for rows in (called, *overall, unnamed, last) if rows.any() and (~rows).sum() > 1):
         values = frame.loc[:, numeric].to_numpy(float)
         values = values[:, np.isfinite(values[rows]).any(axis=0)]
         (near, _), (sums, exact) = (_adding_up(values, rows, tolerance) for tolerance in (0.05, 1e-4))
         found = [lines[at] for at in np.flatnonzero(rows)]
-        if rows is called and exact.all() and (sums * len(found) > 1 or (sums and found == lines[3:][-1:])):
+        certain = rows is called and exact.all() and (sums * len(found) > 1 or (sums and found == lines[3:][-1:]))
+        if certain and not doubtful:
             return found
-        if near if rows is called else sums > (rows is unnamed) and exact.mean() > 0.5:
-            fix = f"Give rows={len(lines) - 1} (--rows) to leave it out" if found == lines[-1:] else "Delete any totals"
-            raise InputError(
-                f"line{'s' * (len(found) > 1)} {listing(map(str, found))} may hold the totals of other rows. {fix}, "
-                f"or give rows={len(lines)} (--rows) to read all rows as data"
-            )
+        if near if rows is called else sums > (rows is unnamed or rows is last) and exact.mean() > 0.5:
+            doubtful, what = sorted({*doubtful, *found}), "the totals"
+            break
+    if doubtful:
+        many = len(doubtful) > 1
+        doubt = f"line{'s' * many} {listing(map(str, doubtful))} may hold {what} of other rows"
+        if not options.rows:
+            fix = f"Give rows={len(lines) - len(doubtful)} (--rows) to leave {'them' if many else 'it'} out"
+            fix = fix if doubtful == lines[-len(doubtful) :] else "Delete any totals"
+            raise InputError(f"{doubt}. {fix}, or give rows={len(lines)} (--rows) to read all rows as data")
+        options.note("", f"The file's {doubt}, but rows= counts {'them' if many else 'it'} as data.")
+    return []
+
+
+def _statistic_rows(frame: pd.DataFrame, numeric: Any, lines: list[int]) -> list[int]:
+    """The last lines, from one that is named for a statistic of the rows above. But Max is also a name."""
+    for at in range(max(len(frame) - 8, 3), len(frame)):
+        if statistic := _STATISTICS.get(key(frame.iloc[at, 0]).rstrip(":")):
+            values = frame.loc[:, numeric].astype(float)
+            equal = np.isclose(values.iloc[at], values[:at].agg(statistic), 0.02, 0.005)
+            if 2 * equal.sum() > values.iloc[at].count():
+                return lines[at:]
     return []
 
 

@@ -1,5 +1,6 @@
 """How to read a file, or the several files of one command."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -11,6 +12,7 @@ from certlogit._base.errors import InputError, LimitError
 from certlogit._design.columns import plain
 
 MOST_BYTES = 2 << 30
+_SEVERAL = re.compile(r"[<>].*\d|-?[\d.]+(([-,;:/ ]|to|thru)+[\d.]+)+")
 
 
 @dataclass
@@ -32,6 +34,7 @@ class Options:
     attrs: dict[str, Any] = field(default_factory=dict)  # what the frame of the file being read is to carry
     columns: list[str] = field(default_factory=list)  # of all files so far
     sheets: list[str] = field(default_factory=list)  # those that `sheet` picked
+    found: set[str] = field(default_factory=set)  # the missing codes that have occurred
 
     def __post_init__(self) -> None:
         for name, meaning in (("header", "the header's line, counted from 1"), ("rows", "a number of rows")):
@@ -75,6 +78,11 @@ class Options:
         for option in ("missing", "keep", "text"):
             for name in sorted(set(getattr(self, option)) - {"", *self.columns}):
                 raise InputError(f"There is no column {name!r} for {option}=. {suggestion(name, self.columns)}")
+        for code in filter(_SEVERAL.fullmatch, sorted(set().union(*self.missing.values()) - self.found)):
+            raise InputError(
+                f"The missing code {code!r} does not occur. If it is a list or a range, give each code by itself, as "
+                "in missing=[9, 99] (--missing 9 --missing 99); if not, leave it out."
+            )
 
 
 def key(name: Any) -> str:

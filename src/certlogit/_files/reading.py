@@ -90,6 +90,8 @@ def read_with(path: Any, options: Options) -> pd.DataFrame:
             advice = "Give its encoding with encoding= (--encoding), such as utf-8 or cp1252."
             raise InputError(f"Cannot read {name}, which cannot be decoded: {_sentence(error)} {advice}") from error
         raise InputError(f"Cannot read {name}, which may be damaged or cut short: {_sentence(error)}") from error
+    for code in sorted(set(options.missing.get("", ())) - options.found):
+        options.note("", f"The missing code {code!r} does not occur in the file.")
     options.columns += list(frame.columns)
     frame.attrs |= options.attrs
     return frame.copy(deep=False)  # pandas 2 has cached the columns without these
@@ -135,7 +137,7 @@ def _from_rows(rows: Rows, header: int, separator: str | None, options: Options)
     names, grid = _names(kept, options), grid[:, list(kept)] if len(kept) < len(found) else grid
     before = deepcopy(options.attrs)
     frame = convert(names, grid, separator, options)
-    if not options.rows and (totals := total_rows(frame, list(body))):
+    if totals := total_rows(frame, list(body), options):
         options.attrs = before
         lines = listing(map(str, totals))
         which = "last row holds totals and is" if totals == [max(body)] else f"totals (line {lines}) are"

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,12 +13,14 @@ from certlogit._base.arrays import Ints
 from certlogit._base.errors import InputError
 from certlogit._base.text import count, listing
 from certlogit._design.columns import Column, as_column, cells_of, is_pandas, plain
+from certlogit._design.dot import numbers_rows
 from certlogit._design.table import Table
 from certlogit._scan.plink import Bed
 from certlogit._scan.sources import Source
 
 SAMPLE_IDS = ("iid", "id", "sample_id", "sample", "eid")  # in any letter case, and also after PLINK's #
 FAMILY_IDS = ("fid",)
+MOST_COMPARED = 50  # columns that both sides have, since each must be read
 
 
 class Match(NamedTuple):
@@ -38,13 +41,14 @@ def match_rows(data: Any, source: Source, argument: str, chosen: Any) -> Match:
         names = names or _plink_names(ours, source)
         others = ["FID", "IID"][-len(names) :]
     elif names:
-        others = [name if name in theirs.names else theirs.usual(SAMPLE_IDS) or name for name in names]
-    elif other := theirs.usual(SAMPLE_IDS):
-        if not (name := ours.usual([_bare(other), *SAMPLE_IDS])):
-            return Match(None, (other,), (f"Rows are matched by position, as the data have no column {other}.",))
+        others = [name if name in theirs.names else theirs.identifier() or name for name in names]
+    elif (other := theirs.usual(SAMPLE_IDS)) and (name := ours.usual([_bare(other), *SAMPLE_IDS])):
         names, others = [name], [other]
     else:
-        return Match(None)
+        _check_order(ours, theirs, bool(source.files))
+        if other:
+            return Match(None, (other,), (f"Rows are matched by position, as the data have no column {other}.",))
+        return Match(None, (), (f"Rows are matched to the {argument} by position.",) * bool(source.files))
     pairs = [_comparable(ours.column(name), theirs.column(other)) for name, other in zip(names, others, strict=True)]
     mine, found = (list(zip(*side, strict=True)) for side in zip(*pairs, strict=True))
     positions = _positions(mine, found, listing(map(repr, names)), argument)
@@ -69,12 +73,60 @@ class _Identifiers:
         spelt = {_bare(name): name for name in reversed(self.names)}
         return next((spelt[name] for name in wanted if name in spelt), None)
 
+    def identifier(self) -> str | None:
+        """The column with a usual name, or else the row names."""
+        return self.usual(SAMPLE_IDS) or next(
+            (name for name in self.table.nameless()[:1] if numbers_rows(self.table, name)), None
+        )
+
+    def keys(self, name: str) -> list[str | None]:
+        """The values of a column that tells all rows apart, unless they are measurements."""
+        try:
+            column = self.column(name)
+        except InputError:  # the scan says what is wrong with a column, if it uses it
+            return []
+        if column.missing is not None or len(np.unique(column.values)) < max(len(column.values), 3):
+            return []
+        return (
+            []
+            if column.values.dtype.kind == "f" and (column.values != np.rint(column.values)).any()
+            else _comparable(column)[0]
+        )
+
     def column(self, name: str) -> Column:
         if name in self.table:
             return self.table.identifier(name)
         if self.index is not None and name in self.levels:
             return as_column(name, self.index.get_level_values(name))
         raise InputError(f"There is no column {name!r} in {self.label} to match the samples by.")
+
+
+def _check_order(ours: _Identifiers, theirs: _Identifiers, file: bool) -> None:
+    """Rows must not go by position where the two sides show that their orders differ."""
+    shared = [name for name in ours.names if name in theirs.table or name in theirs.levels][:MOST_COMPARED]
+    likely = ([*filter(None, [side.identifier()]), *side.names[:1]] for side in (ours, theirs))
+    conflict = None
+    for name, other in dict.fromkeys([*zip(shared, shared, strict=True), *product(*likely)]):
+        if not (found := theirs.keys(other)) or not (mine := ours.keys(name)):
+            continue
+        if mine == found and mine != [str(row + (mine[0] == "1")) for row in range(len(mine))]:
+            return
+        common = len(set(mine).intersection(found))
+        if mine != found and (2 * common > len(mine) if name == other else common == len(mine) == len(found)):
+            conflict = conflict or (name, other)
+    if conflict:
+        name, other = conflict
+        rename = "" if other in (name, theirs.identifier()) else f"rename {other!r} to {name!r} and "
+        raise InputError(
+            f"{name!r} in the data and {other!r} in {theirs.label} seem to list the same samples, but not row for row. "
+            f"To match them, {rename}give id={name!r} (--id). To go by position, drop one of the two columns."
+        )
+    index = ours.index
+    if file and index is not None and index.dtype.kind == "i" and not index.name and not index.is_monotonic_increasing:
+        raise InputError(
+            f"The index of the data shows that their rows were reordered, so they may not match {theirs.label} by "
+            "position. Match them with id=, or use .sort_index(); use .reset_index(drop=True) if the order is right."
+        )
 
 
 def _plink_names(ours: _Identifiers, source: Bed) -> list[str]:

@@ -26,6 +26,7 @@ class Parquet(Source):
             raise InputError(f"{path} has several columns named {repeated[0]!r}. Rename all but one.")
         self.rows, self.names = file.metadata.num_rows, schema.names
         options.columns += schema.names
+        options.found.update(*options.missing.values())  # not known before the columns are read
         self.options = Options(missing=options.missing, keep=options.keep)
         self.reading = given_options(self.options)
         self.samples = Table(_Columns(path, self.size, schema.names))

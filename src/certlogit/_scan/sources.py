@@ -13,6 +13,7 @@ import numpy as np
 
 from certlogit._base.errors import InputError
 from certlogit._design.columns import as_array, as_column, is_pandas
+from certlogit._design.provenance import as_measurement
 from certlogit._design.table import Table
 from certlogit._files.options import Options
 
@@ -117,7 +118,7 @@ class Frame(Source):
                 self.samples.align(repr(key), given[key], len(given[key]) if np.ndim(given[key]) else 0)
         self.count = len(self.places)
         scanned = self.samples.annotated().intersection(names[place] for place in self.places)
-        self.annotated = {name: self.samples.column(name) for name in sorted(scanned)}
+        self.annotated = {name: as_measurement(self.samples.column(name)) for name in sorted(scanned)}
         if is_pandas(given, "DataFrame"):
             self.frame = type(given)(given)  # without attrs, which pandas would copy for every column
 
@@ -171,7 +172,7 @@ def _as_bytes(name: str, values: Any) -> bytes:
 
 def given_options(options: Options) -> dict[str, Any]:
     """Those that differ from their defaults and can change a file's values."""
-    blank, idle = vars(Options()), ("expect", "attrs", "columns", "sheets")
+    blank, idle = vars(Options()), ("expect", "attrs", "columns", "sheets", "found")
     return {name: value for name, value in vars(options).items() if value != blank[name] and name not in idle}
 
 
