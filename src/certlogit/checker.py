@@ -941,7 +941,7 @@ class Regression:
     """Rows of covariates, each column multiplied by its `scale` to make it whole. Only informative strata count."""
 
     def __init__(self, fields: dict[str, Any], work: Work) -> None:
-        self.work, self.claims, self.width = work, fields["claims"], len(fields["terms"])
+        self.work, self.claims, self.first, self.width = work, fields["claims"], fields["first"], len(fields["terms"])
         self.y, self.m, self.strata, self.names = (fields[name] for name in ("successes", "totals", "strata", "terms"))
         self.offset = fields["offset"] or [Fraction()] * len(self.y)
         parts = [*fields["columns"], self.m, self.offset, self.y if self.strata is None else self.strata]
@@ -1015,8 +1015,9 @@ class Regression:
 
     @cached_property
     def rank(self) -> int:
+        usable = {*self.kept, *self.claims["rank"]["excluded"]}
         for alias in self.claims["rank"]["aliased"]:
-            require(all(j in self.kept for j, w in enumerate(alias["relation"]) if w), "a relation is circular")
+            require(all(j in usable for j, w in enumerate(alias["relation"]) if w), "a relation is circular")
             null = [weight - (j == alias["column"]) for j, weight in enumerate(alias["relation"])]
             self.require_null(null, self.groups, "a relation between columns fails")
         rank = len(independent(self.differences(self.groups), len(self.kept), self.work))
@@ -1583,6 +1584,24 @@ class Objective:
 
         return precisely(decide, "a point is too near the cut to tell")
 
+    def require_unrivalled(self, found: "Maximum", *starts: Point) -> None:
+        """In a small problem, climb from the obvious starts too. That can refute a local maximum, never prove it."""
+        rows = sum(len(unit) for units in self.families.values() for unit in units)
+        if (
+            found.everywhere
+            or rows * len(self.free) ** 3 > 50_000
+            or any(key[0] is LargeStrata for key in self.families)
+        ):
+            return
+        for point in starts:
+            with suppress(ImpreciseError):
+                for _ in range(2 * STEPS):
+                    local = Local(self, point, found.local.held, found.local.bits)
+                    require(local.value.low < found.high + FARTHEST, "there is a higher maximum than its witness")
+                    if not local.size or 100 * local.gradient[: local.size].length < 1:
+                        break
+                    point = local.climb()
+
     def maximum(
         self, witness: dict[str, Any], held: int | None, gap: Fraction, distance: Fraction | None = None
     ) -> "Maximum":
@@ -1607,7 +1626,7 @@ class Objective:
 
         found = precisely(attempt, "no maximum could be enclosed near a witness", min(self.needed))
         self.needed = self.needed[1], found.local.bits
-        require(found.everywhere or witness["proof"] == "none", f"the proof by {witness['proof']!r} fails")
+        require(found.everywhere or not witness["binding"], f"the proof by {witness['proof']!r} fails")
         return found
 
     @cached_property
@@ -1789,6 +1808,10 @@ class Local:
                 break
         while longest <= share < 2**40 * longest and (further := tried(2 * share))[0] > high:
             share, high = 2 * share, further[1]
+        change = share
+        for _ in range(min(int(share * step.length / 8).bit_length(), 50)):  # a long step must end at the very kink
+            change /= 2
+            high, share = max((high, share), *((tried(other)[1], other) for other in (share - change, share + change)))
         return self.moved(step, share)
 
     def moved(self, step: Balls, share: Fraction) -> Point:
@@ -1850,8 +1873,9 @@ class Estimates:
         self.objective, self.top = objective, objective.maximum(witness, None, GAP / 10**6, distance)
         self.natural, self.everywhere = natural_sizes(objective), self.top.everywhere
         local = self.top.local
+        objective.require_unrivalled(self.top, [Fraction(0)] * len(local.point))
         # Doubles cannot hold a large log likelihood to its last decimals, nor so what depends on its differences.
-        self.noise = min((1 - local.loglik.high) / 2**44, Fraction(1, 1000))
+        self.noise = min((1 - local.loglik.high) / 2**46, Fraction(1, 20))
         self.errors: dict[int, Interval] = {}
         self.values: dict[int, Interval] = {}
         self.by_wald: set[int] = set()  # the coefficients that have no likelihood of their own
@@ -1869,20 +1893,24 @@ class Estimates:
 
     def tolerance(self, column: int, value: Fraction, spread: Fraction) -> Fraction:
         """Small beside the spread, and also beside the value itself, unless that is nothing in natural terms."""
-        return (ACCURACY + self.noise) * min(spread, max(abs(value), self.natural[column])) + abs(value) / 2**48
+        return (ACCURACY + self.noise) * min(spread, 10 * max(abs(value), self.natural[column])) + abs(value) / 2**48
 
     def check_coefficient(self, column: int, estimate: float, error: float | None) -> None:
         (low, _), value = self.errors[column], self.values[column]
         require_near(estimate, value, self.tolerance(column, magnitude(value)[0], low), f"coefficient {column}")
         if error is not None:
-            require_near(error, self.errors[column], 5 * ACCURACY * low, f"the standard error of column {column}")
+            require_near(
+                error, self.errors[column], (5 * ACCURACY + self.noise) * low, f"the standard error of column {column}"
+            )
 
     def check_limit(self, entry: dict[str, Any], alpha: float, wald: bool) -> bool:
         column, sign = entry["column"], 1 if entry["side"] == "upper" else -1
         if wald or column in self.by_wald:
             z, error, value = critical_values(alpha), self.errors[column], self.values[column]
             ends = [b + sign * z[end] * error[end] for b in value for end in (0, 1)]
-            tolerance = self.tolerance(column, magnitude(value)[0], error[0]) + 5 * ACCURACY * z[0] * error[0]
+            tolerance = (
+                self.tolerance(column, magnitude(value)[0], error[0]) + (5 * ACCURACY + self.noise) * z[0] * error[0]
+            )
             require_near(entry["limit"], (min(ends), max(ends)), tolerance, f"a Wald limit of column {column}")
             return True
         require(math.isfinite(entry["limit"]) and entry["witness"], "a profile limit needs a witness")
@@ -1899,8 +1927,15 @@ class Estimates:
         Gives whether nothing beyond is inside. That follows from concavity, or from a falling tangent plane.
         """
         z = critical_values(alpha)
+        out *= min(max(Fraction(1), 1 / z[1]), Fraction(100))  # near the top the profile is flat
         lowest, highest = self.top.low - z[1] ** 2 / 2, self.top.high - z[0] ** 2 / 2
         found = objective.maximum(witness, column, GAP)
+        if (
+            objective is self.objective
+            and not objective.penalized
+            and self.chord_brackets(found, limit, out, lowest, highest)
+        ):
+            return True
         # Against the wall that a far row makes, the profile falls within a much shorter distance.
         short = 100 * (ACCURACY + self.noise) * found.local.guess[-1][-1].high / objective.sizes[column]
         out *= min(Fraction(1), (short + abs(limit) / 2**48) / abs(out))
@@ -1917,6 +1952,18 @@ class Estimates:
         require(inside, f"the interval of column {column} is not shown to reach {figure(limit, 8)}")
         return found.everywhere
 
+    def chord_brackets(
+        self, found: Maximum, limit: Fraction, out: Fraction, lowest: Fraction, highest: Fraction
+    ) -> bool:
+        """A concave profile lies above its chord from the estimate, and below that chord's continuation."""
+        column, sign = found.local.order[-1], 1 if out > 0 else -1
+        distances = [sign * (found.local.point[column] - estimate) for estimate in self.values[column]]
+        inwards, outwards = (abs(out) + way * sign * (found.local.point[column] - limit) for way in (1, -1))
+        if not (0 < inwards < min(distances) and outwards > 0):
+            return False
+        slope = (self.top.low - found.high) / max(distances)
+        return slope > 0 and found.low + slope * inwards > highest and found.high - slope * outwards < lowest
+
     def check_test(self, entry: dict[str, Any], wald: bool, objective: Objective | None = None) -> bool:
         column, statistic, everywhere = entry["column"], entry["statistic"], True
         require(0 <= statistic < math.inf, "a statistic must be finite and not negative")
@@ -1929,11 +1976,19 @@ class Estimates:
             gap = min(GAP, (ACCURACY * Fraction(math.sqrt(statistic)) + self.noise) / 16)
             null = (objective or self.objective).maximum(entry["witness"] | {"point": point}, column, gap)
             low, high, share = 2 * (self.top.low - null.high), 2 * (self.top.high - null.low), ACCURACY
-            everywhere = null.everywhere
+            everywhere, origin = null.everywhere, [Fraction(0)] * len(point)
+            if not everywhere:
+                projected = Local(self.objective, self.top.local.point, column, self.top.local.bits).at_value(
+                    Fraction(0)
+                )
+                self.objective.require_unrivalled(null, origin, projected)
         size = max(low, Fraction(0))
-        tolerance = share * (size + root_above(size)) + self.noise
+        tolerance = share * (size + min(250 * root_above(size), Fraction(1))) + self.noise * (
+            1 + (size if wald else root_above(size))
+        )
         require_near(statistic, (low, high), tolerance, f"the statistic of column {column}")
         tail = chi_squared_tail(Fraction(statistic))
+        require(0 <= entry["p"] <= 1, "a p-value lies between 0 and 1")
         require_near(entry["p"], tail, TOLERANCE * tail[0] + Fraction(1, 10**300), f"the p-value of column {column}")
         return everywhere
 
@@ -1993,7 +2048,9 @@ class Fitted(Regression):
         require(len(full["point"]) == self.width + extra, "a point has the wrong length")
         require(not any(full["point"][j] for j in range(self.width) if j not in self.kept), "it uses a dropped column")
         self.work.advance(1 / (3 * len(self.kept) + 2))
-        return full
+        # The first format's bounds were tried at rough points, so where one fails the point is merely local.
+        rough = self.first and full["proof"] in ("variances", "support")
+        return full | {"binding": full["proof"] != "none" and not rough}
 
     @cached_property
     def _outcomes(self) -> dict[str, Estimates | Exception]:
@@ -2028,6 +2085,7 @@ class Fitted(Regression):
     @property
     def calibrated(self) -> Estimates:
         claim = self.claims["calibration"]
+        require(self.kept, "there is no coefficient to correct")
         if not (any(self.success) and any(self.failure)):
             raise UncheckedError("all outcomes are the same, so the corrected intercept is infinite")
         return self.once("calibrated", lambda: (flic if claim["method"] == "flic" else flac)(self, claim["witness"]))
@@ -2035,8 +2093,8 @@ class Fitted(Regression):
     def sharp_firth(self) -> tuple[Local, Fraction]:
         """A point so near the maximum that what rests on it can be enclosed, and how far its log odds may be off."""
         local = self.fit.top.local
-        distance = Fraction(1, 10**32) / max(local.reach, Fraction(1)) ** 3 / (1 + sum(self.m))
-        witness = self.claims["estimate"]["witness"] | {"point": local.point}
+        distance = Fraction(1, 10**32) / (1 + sum(self.m)) / (1 + local.reach + Balls.join(local.factor).length) ** 4
+        witness = self.witness(self.claims["estimate"]["witness"]) | {"point": local.point}
         return self.objective.maximum(witness, None, GAP, distance).local, distance
 
     def constant(self) -> dict[int, Fraction]:
@@ -2142,6 +2200,10 @@ def check_fit(problem: Fitted, claim: dict[str, Any]) -> Shown:
         detail = f"the global maximum of the {name}, with its standard errors"
     else:
         detail = f"the supremum of the {name}, and the finite coefficients there with their standard errors"
+    if fit.noise > 10 * ACCURACY:
+        detail += (
+            f"; counts so large that statistics, and limits in standard errors, may be off by {float(fit.noise):.1g}"
+        )
     if "calibration" in problem.claims:
         return Shown(detail, grade_of(fit.everywhere))
     return Shown(detail, grade_of(fit.everywhere), cells, {"estimator": f"maximum {name}"})
@@ -2167,37 +2229,45 @@ def method_name(fit: Estimates, claim: dict[str, Any], usual: str) -> str:
     return "Wald" if claim["method"] == "wald" else usual + " (Wald for the intercept)" * bool(fit.by_wald)
 
 
+def tally(
+    fit: Estimates, claim: dict[str, Any], proofs: Mapping[tuple[int, str], bool], *words: str
+) -> tuple[str, str]:
+    """The detail and the grade of some limits or tests. The words name them, and say what a proof and its lack mean."""
+    noun, profile, proved, otherwise = words
+    own = [proof for (j, _), proof in proofs.items() if claim["method"] != "wald" and j not in fit.by_wald]
+    parts = [f"{len(own)} {profile} {noun}, {sum(own)} {proved}"] * bool(own) + [otherwise] * (not all(own))
+    parts += [f"{len(proofs) - len(own)} Wald {noun}"] * (len(own) < len(proofs))
+    return "; ".join(parts) + beneath(fit), grade_of(fit.everywhere and all(own))
+
+
 def check_intervals(problem: Fitted, claim: dict[str, Any]) -> Shown:
-    fit, cells, outermost, wald = problem.reported, Cells(), 0, claim["method"] == "wald"
+    fit, cells, proofs = problem.reported, Cells(), {}
     for entry in entries(problem, claim["limits"], "column", "side"):
-        witness = problem.witness(entry["witness"], extra=problem.calibration == "flac")
-        outermost += (proved := fit.check_limit(entry | {"witness": witness}, claim["alpha"], wald))
-        cells[entry["column"], entry["side"]] = entry["limit"], proved and fit.everywhere
-    detail = f"{len(cells)} Wald limits" if wald else f"{len(cells)} profile limits, {outermost} shown to be outermost"
-    if outermost < len(cells):
-        detail += "; at the others a local maximum crosses the cut, and one further out is NOT ruled out"
-    grade = grade_of(all(proved for _, proved in cells.values()))
+        witness, cell = (
+            problem.witness(entry["witness"], problem.calibration == "flac"),
+            (entry["column"], entry["side"]),
+        )
+        proofs[cell] = fit.check_limit(entry | {"witness": witness}, claim["alpha"], claim["method"] == "wald")
+        cells[cell] = entry["limit"], proofs[cell] and fit.everywhere
+    otherwise = "at the others a local maximum crosses the cut, and one further out is NOT ruled out"
+    detail, grade = tally(fit, claim, proofs, "limits", "profile", "shown to be outermost", otherwise)
     if "calibration" in problem.claims and not problem.calibration:
-        return Shown(detail + beneath(fit), grade)
+        return Shown(detail, grade)
     settings = {"alpha": claim["alpha"], "interval": method_name(fit, claim, "profile"), "alternative": "two-sided"}
-    return Shown(detail + beneath(fit), grade, cells, settings)
+    return Shown(detail, grade, cells, settings)
 
 
 def check_tests(problem: Fitted, claim: dict[str, Any]) -> Shown:
-    fit, cells, highest, wald = problem.reported, Cells(), 0, claim["method"] == "wald"
+    fit, cells, proofs = problem.reported, Cells(), {}
     for entry in entries(problem, claim["tests"], "column"):
-        witness = problem.witness(entry["witness"], extra=problem.calibration == "flac")
-        highest += (proved := fit.check_test(entry | {"witness": witness}, wald))
-        cells[entry["column"], "p_value"] = entry["p"], proved and fit.everywhere
-    detail = f"{len(cells)} " + ("Wald tests" if wald else f"ratio tests, {highest} from the null's global maximum")
-    if highest < len(cells):
-        detail += "; the others from a local one, and a higher one (so a larger p) is NOT ruled out"
-    grade = grade_of(all(proved for _, proved in cells.values()))
+        witness, cell = problem.witness(entry["witness"], problem.calibration == "flac"), (entry["column"], "p_value")
+        proofs[cell] = fit.check_test(entry | {"witness": witness}, claim["method"] == "wald")
+        cells[cell] = entry["p"], proofs[cell] and fit.everywhere
+    otherwise = "the others from a local one, and a higher one (so a larger p) is NOT ruled out"
+    detail, grade = tally(fit, claim, proofs, "tests", "ratio", "from the null's global maximum", otherwise)
     if "calibration" in problem.claims and not problem.calibration:
-        return Shown(detail + beneath(fit), grade)
-    return Shown(
-        detail + beneath(fit), grade, cells, {"test": method_name(fit, claim, "likelihood ratio"), "null": 0.0}
-    )
+        return Shown(detail, grade)
+    return Shown(detail, grade, cells, {"test": method_name(fit, claim, "likelihood ratio"), "null": 0.0})
 
 
 def check_one_sided(problem: Fitted, claim: dict[str, Any]) -> Shown:
@@ -2205,6 +2275,7 @@ def check_one_sided(problem: Fitted, claim: dict[str, Any]) -> Shown:
     columns, witnesses, cells = distinct(claim["columns"]), claim["witness"] or [], Cells()
     require(len(columns) == len(claim["limits"]) == len(claim["p"]), "it needs limits and a p-value for each column")
     require(all(j in problem.kept and problem.tendencies[j] != "finite" for j in columns), "a column is misnamed")
+    critical_values(claim["alpha"])
     if claim["method"] == "wald":
         require(all(map(math.isnan, chain(claim["p"], *claim["limits"]))), "Wald's method gives no such numbers")
         cells = {cell: (math.nan, True) for cell in numbers_of(columns) if cell[1] != "estimate"}
@@ -2277,7 +2348,12 @@ def check_derived(_: Fitted, claim: dict[str, Any]) -> Shown:
     raise UncheckedError(f"the numbers of a {claim['what']!a:.40} that was computed from this fit")
 
 
-def check_search(_: Fitted, claim: dict[str, Any]) -> Shown:
+def check_search(problem: Fitted, claim: dict[str, Any]) -> Shown:
+    """That a search was made cannot be checked, but what it lists may refute the estimate."""
+    for *point, _ in filter(None, claim["other_maxima"][:100] if problem.penalized else []):
+        require(len(point) == problem.width and all(map(math.isfinite, point)), "a maximum is not a point")
+        level = problem.fit.top.high + ACCURACY + problem.fit.noise
+        require(not problem.objective.exceeds([*map(Fraction, point)], level), "it lists a point above the estimate")
     raise UncheckedError(f"that {claim['starts']} starts found no higher maximum")
 
 
@@ -2317,6 +2393,7 @@ class Verdict:
     claims: dict[str, Finding]
     table: list[dict[str, Any]]
     settings: dict[str, Any]
+    problem: str  # its size, in words
 
     @property
     def ok(self) -> bool:
@@ -2340,13 +2417,14 @@ class Verdict:
         return self.ok
 
     def __repr__(self) -> str:
-        lines = [self._headline()]
+        local = self.ok and any(finding.grade == "local" for finding in self.claims.values())
+        lines = [self._headline(), *["Numbers marked * are proved locally, not globally."] * local]
         for name, finding in self.claims.items():
             start = f"  {name:<{max(map(len, self.claims))}}  {finding.grade if finding.ok else 'FALSE':<10}  "
             lines += wrap(finding.detail, 100, initial_indent=start, subsequent_indent=" " * len(start))
         if self.table:
             lines += ["", *wrap(self._legend(), 100), *self._grid(), ""]
-        return "\n".join([*lines, f"SHA-256 of the problem: {self.sha256}"])
+        return "\n".join([*lines, f"The problem: {self.problem}.", f"SHA-256 of the problem: {self.sha256}"])
 
     def _headline(self) -> str:
         if not self.ok:
@@ -2354,8 +2432,7 @@ class Verdict:
         if not self.complete:
             left = ", ".join(name for name in self.unchecked if name != "search")
             return f"The {self.kind} certificate is only partly checked. NOT checked: {left}."
-        local = any(finding.grade == "local" for finding in self.claims.values())
-        return f"The {self.kind} certificate holds." + "\nNumbers marked * are proved locally, not globally." * local
+        return f"The {self.kind} certificate holds."
 
     def _legend(self) -> str:
         given, parts = self.settings, []
@@ -2370,7 +2447,7 @@ class Verdict:
             parts.append(f"Tests that {subject} is {given['null']:.10g}: {given['test']}.")
         if "alternative" in given:
             parts.append(f"Alternative: {given['alternative']}.")
-        return " ".join([*parts, "Coverage is not checked."])
+        return " ".join([*parts, "No other number is certified, and coverage is not."])
 
     def _grid(self) -> list[str]:
         logs = self.kind != "odds_ratio"
@@ -2416,6 +2493,25 @@ def judge(rule: Rule, problem: Any, claim: dict[str, Any]) -> tuple[bool, Shown]
     return True, shown
 
 
+def describe(problem: dict[str, Any]) -> str:
+    """What a reader can hold against the paper: an offset, say, would change every number."""
+    if tables := problem.get("tables"):
+        return (
+            f"the tables {tables}"
+            if len(tables) <= 3
+            else f"{len(tables):,} tables of {sum(chain(*chain(*tables))):,} in all"
+        )
+    events, total = (
+        f"{Decimal(sum(map(math.floor, (10**12 * n for n in problem[name])))) / 10**12:,.12g}"
+        for name in ("successes", "totals")
+    )
+    strata = f" in {len(set(problem['strata'])):,} strata" if problem.get("strata") else ""
+    offset = "WITH an offset" if any(problem["offset"] or ()) else "no offset"
+    return (
+        f"{len(problem['totals']):,} rows{strata}, {events} events of {total}, {len(problem['terms'])} terms, {offset}"
+    )
+
+
 def check(certificate: Any, progress: Callable[[float], None] = lambda _: None) -> Verdict:
     """Read the whole certificate, then check each claim. `progress` is given each share of the work as it is begun."""
     expect(isinstance(certificate, dict), "a certificate is a JSON object")
@@ -2424,10 +2520,10 @@ def check(certificate: Any, progress: Callable[[float], None] = lambda _: None) 
     kind = KINDS[name]
     claim_shapes = {f"{claim}?": {"grade": GRADES} | rule.shape for claim, rule in kind.rules.items()}
     shape = {"format": text, "kind": text, "sha256": text, "problem": kind.shape, "claims": claim_shapes}
-    fields = read(certificate, shape, "certificate", first=certificate["format"] == FORMATS[0])
+    fields = read(certificate, shape, "certificate", first := certificate["format"] == FORMATS[0])
     claims = {claim: value for claim, value in fields["claims"].items() if value is not None}
     expect(claims, "it has no claim to check")
-    problem = kind.build(fields["problem"] | {"claims": claims}, Work(progress))
+    problem = kind.build(fields["problem"] | {"claims": claims, "first": first}, Work(progress))
     findings, cells, settings = {}, Cells(), dict[str, Any]()
     for claim, value in claims.items():
         ok, shown = judge(kind.rules[claim], problem, value)
@@ -2439,7 +2535,7 @@ def check(certificate: Any, progress: Callable[[float], None] = lambda _: None) 
     digest, terms = problem_digest(certificate["problem"]), fields["problem"].get("terms", ["odds ratio"])
     if digest != fields["sha256"]:
         findings["sha256"] = Finding("proved", False, "the stated hash is not that of this problem")
-    if not (verdict := Verdict(name, digest, findings, [], {})).ok:
+    if not (verdict := Verdict(name, digest, findings, [], {}, size := describe(fields["problem"]))).ok:
         return verdict
     if verdict.complete and (omitted := [cell for cell in kind.numbers(problem) if cell not in cells]):
         some = ", ".join(f"the {field} of column {j}" for j, field in omitted[:3]) + ", ..." * (len(omitted) > 3)
@@ -2450,7 +2546,7 @@ def check(certificate: Any, progress: Callable[[float], None] = lambda _: None) 
         | {"local": [field for field in FIELDS if not cells.get((j, field), (0, True))[1]]}
         for j in sorted({j for j, _ in cells})
     ]
-    return Verdict(name, digest, findings, table, settings)
+    return Verdict(name, digest, findings, table, settings, size)
 
 
 def load(path: str | PathLike[str]) -> Any:

@@ -105,3 +105,34 @@ def test_progress_adds_up_to_about_one():
 def test_a_stratum_with_huge_counts_verifies(weight):
     data = {"y": [1, 0, 1, 0], "x": [1, 1, 0, 0], "s": [0] * 4, "w": [3 * weight, weight, weight, 2 * weight]}
     assert cl.verify(cl.conditional("y ~ x", data, strata="s", weights="w").certificate()).complete
+
+
+def test_the_verdict_gives_the_size_of_the_problem_and_its_offset(data):
+    verdict = cl.verify(cl.logit("HG ~ EH", data, offset="PI / 100").certificate())
+    assert verdict.problem == "79 rows, 30 events of 79, 2 terms, WITH an offset"
+
+
+def test_a_listed_point_above_the_estimate_refutes_it():
+    fit = cl.firth(X=[0, 0, 3, 3, 5, 5, 5, 5, 6, 1000], y=[0] * 3 + [1] * 7)
+    *lower, value = fit.optimum.others.iloc[0]
+    certificate = fit.certificate()
+    certificate["claims"]["estimate"]["witness"]["point"] = lower
+    certificate["claims"]["search"]["other_maxima"] = [[*fit.params, value]]
+    assert not cl.verify(certificate).claims["search"].ok
+
+
+def test_walds_limits_are_not_counted_as_outermost(data):
+    detail = cl.verify(cl.firth("HG ~ EH", data).flic().certificate()).claims["intervals"].detail
+    assert detail.startswith("2 profile limits, ")
+    assert detail.endswith("; 2 Wald limits")
+
+
+@pytest.mark.parametrize("alpha", [1e-100, 0.999])
+@pytest.mark.parametrize("name", ["logit", "firth"])
+def test_any_level_verifies(data, name, alpha):
+    assert cl.verify(RESULTS[name](data).certificate(alpha)).complete
+
+
+def test_a_column_may_be_an_exact_multiple_of_an_excluded_one(data):
+    data["noisy"] = (data["PI"] / 3 + data["EH"] / 7).round(14)
+    assert cl.verify(cl.logit("HG ~ PI + EH + noisy + I(-noisy)", data).certificate()).complete

@@ -137,7 +137,7 @@ def test_limits_far_out_where_the_information_is_nearly_singular(seed):
     X, _ = simulated(seed, rows=15)
     fit = cl.firth(X=X, y=X.sum(axis=1) > 0)
     assert (fit.conf_int(1e-12)["upper"] > fit.conf_int(1e-3)["upper"]).all()
-    assert cl.verify(fit.certificate(1e-12)).claims["intervals"].grade == "recomputed"
+    assert cl.verify(fit.certificate(1e-12)).claims["intervals"].grade == "local"
     assert cl.verify(fit.certificate(1e-12)).ok
 
 
@@ -171,7 +171,7 @@ def test_calibrated_predictions_average_to_the_observed_rate(method):
     assert fit.predict(data).mean() == pytest.approx(30 / 79)
     assert firth.predict(data).mean() != pytest.approx(30 / 79, abs=1e-3)
     assert method.upper() in fit.summary()
-    assert cl.verify(fit.certificate()).claims["calibration"].grade == "recomputed"
+    assert cl.verify(fit.certificate()).claims["calibration"].grade == "local"
     assert cl.verify(fit.certificate()).ok
 
 

@@ -18,6 +18,7 @@ from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.matrices import identity, invert
 from certlogit._numerics.newton import Summit
 from certlogit._numerics.objective import Evaluation
+from certlogit._numerics.polish import polish
 from certlogit._numerics.profile import Anchors, Limits, constrained_maxima, gaps, outermost, rises_above
 from certlogit._numerics.search import Maxima, maximise
 
@@ -52,6 +53,8 @@ class Surface:
         self.transform = basis.transform if embedding is None else embedding @ basis.transform
         self.objective = build_objective(design, basis, penalized)
         self.maxima = maximise(self.objective, first_guess(design, basis), ONLY, least_starts=least_starts)
+        if self.maxima.starts[0] > 1:  # where there may be rivals, the top can be far flatter than the solver assumes
+            self.maxima.points[0] = self.maxima.peaks.points[0] = polish(self.objective, self.maxima.points[0], None)
         self.point: Floats = self.maxima.points[0]
         self.value = float(self.maxima.values[0])
         peaks, objective = self.maxima.peaks, self.objective

@@ -23,7 +23,8 @@ BEYOND = 1e-8  # a limit's witness lies so far below the cut, which spares the c
 
 
 def fit_claims(fit: "Fit", alpha: float, method: str) -> dict[str, Any]:
-    claims = _estimate_claims(fit) | _inference_claims(fit, alpha, method, fit.optimum.proved)
+    claims = _estimate_claims(fit)
+    claims |= _inference_claims(fit, alpha, method, claims["estimate"]["grade"] == "proved")
     if isinstance(fit.inference, Limiting):
         claims["one_sided"] = _one_sided_claim(fit, fit.inference, alpha, method)
     return claims
@@ -31,16 +32,17 @@ def fit_claims(fit: "Fit", alpha: float, method: str) -> dict[str, Any]:
 
 def calibrated_claims(fit: "Calibrated", alpha: float, method: str) -> dict[str, Any]:
     """Firth's estimate is the basis. The limits and tests are those of the corrected fit."""
-    surface, proved = fit.inference.surface, fit.firth.optimum.proved
+    surface, claims = fit.inference.surface, _estimate_claims(fit.firth)
+    proved = claims["estimate"]["grade"] == "proved"
     calibration = {"method": fit.method, "params": reals(fit.params.to_numpy()), "bse": reals(fit.bse.to_numpy())}
     if not 0 < fit.design.successes.sum() < fit.design.totals.sum():
-        return _estimate_claims(fit.firth) | {"calibration": {"grade": "unchecked", **calibration, "witness": []}}
+        return claims | {"calibration": {"grade": "unchecked", **calibration, "witness": []}}
     point = surface.exact_coefficients(surface.point)
     if fit.method == "flic":
         shift = fit.inference.coefficients - fit.firth.inference.coefficients
         point = [value + Fraction(step) for value, step in zip(point, shift.tolist(), strict=True)]
     calibration = {"grade": _grade(proved), **calibration, "witness": [*map(text, point)]}
-    return _estimate_claims(fit.firth) | {"calibration": calibration} | _inference_claims(fit, alpha, method, proved)
+    return claims | {"calibration": calibration} | _inference_claims(fit, alpha, method, proved)
 
 
 def _grade(proved: object) -> str:
@@ -49,14 +51,15 @@ def _grade(proved: object) -> str:
 
 def _estimate_claims(fit: "Fit") -> dict[str, Any]:
     claims, optimum = existence_claims(fit.existence), fit.optimum
+    witness = _witness(fit, fit.inference.surface.point, None, optimum.proved)
     claims["estimate"] = {
-        "grade": _grade(optimum.proved),
+        "grade": _grade(witness["proof"] != "none"),
         "objective": "penalized" if fit.penalized else "likelihood",
         "params": reals(fit.params.to_numpy()),
         "bse": reals(fit.bse.to_numpy()),
         "loglik": fit.llf,
         "value": optimum.objective,
-        "witness": _witness(fit, fit.inference.surface.point, None, optimum.proved),
+        "witness": witness,
     }
     if not optimum.proved:
         others = reals(optimum.others.to_numpy())
@@ -133,9 +136,9 @@ def _one_sided_claim(fit: "Fit", inference: Limiting, alpha: float, method: str)
 def _witness(fit: "Fit", point: Floats, constraint: Constraint | None, proved: bool) -> dict[str, Any]:
     """A point, and how the checker can see that the objective lies below its tangent plane there."""
     surface = fit.inference.surface
-    objective, proof, exact = surface.objective, "none", polish(surface.objective, point, constraint)
+    objective, proof, point = surface.objective, "none", polish(surface.objective, point, constraint)
     whole = fit.design if len(surface.design.names) <= len(fit.design.names) else surface.design
-    witness: dict[str, Any] = {"point": point_witness(whole, surface.design, surface.exact_coefficients(exact))}
+    witness: dict[str, Any] = {"point": point_witness(whole, surface.design, surface.exact_coefficients(point))}
     if not fit.penalized:
         proof = "concave"
     elif proved and isinstance(objective, Jeffreys) and objective.saturated:

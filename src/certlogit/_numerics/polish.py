@@ -1,4 +1,4 @@
-"""The last digits of a maximum, which no reported number needs but which spare the checker its own slow steps."""
+"""The last digits of a maximum. In a witness, they spare the checker its own slow steps."""
 
 from contextlib import suppress
 
