@@ -88,7 +88,7 @@ def test_a_direction_that_separates_too_few_rows_is_false():
 
 
 @pytest.mark.parametrize("proof", ["concave", "saturated", "variances", "support"])
-def test_a_lower_maximum_cannot_be_proved_global(proof):
+def test_a_lower_maximum_cannot_be_proved_global(proof, monkeypatch):
     x, y = np.array([0, 0, 3, 3, 5, 5, 5, 5, 6, 1000]), np.array([0] * 3 + [1] * 7)
     fit = cl.firth(X=x, y=y)
     *beta, value = fit.optimum.others.iloc[0]
@@ -103,6 +103,8 @@ def test_a_lower_maximum_cannot_be_proved_global(proof):
         "loglik": float(loglik(np.array(beta), with_intercept(x), y)),
         "witness": {"point": beta, "proof": "none"},
     }
+    assert "higher maximum" in cl.verify(certificate).claims["estimate"].detail
+    monkeypatch.setattr(checker.Objective, "require_unrivalled", lambda *_: None)
     assert "NOT shown to be global" in cl.verify(certificate).claims["estimate"].detail
     for support in (1e-9, 0.01, 0.5, 50):
         certificate["claims"]["estimate"]["witness"] |= {"proof": proof, "scale": 1.4, "support": support}
