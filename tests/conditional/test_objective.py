@@ -8,6 +8,7 @@ import pytest
 from scipy.special import gammaln, logsumexp
 
 import certlogit as cl
+from certlogit._likelihoods.conditional.jeffreys import ConditionalJeffreys
 from certlogit._likelihoods.conditional.objective import ConditionalObjective
 from certlogit._numerics.newton import climb
 from certlogit._numerics.search import maximise
@@ -17,8 +18,8 @@ ONLY = np.zeros(1, int)
 
 def objective(x, y, strata, totals=None, offset=None, penalized=False):
     totals = np.ones(len(x)) if totals is None else np.asarray(totals, float)
-    return ConditionalObjective(
-        np.asarray(x, float), np.atleast_2d(y) * 1.0, totals, np.asarray(strata), offset, penalized
+    return (ConditionalJeffreys if penalized else ConditionalObjective)(
+        np.asarray(x, float), np.atleast_2d(y) * 1.0, totals, np.asarray(strata), offset
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 from certlogit._base.arrays import Flags, Floats, Ints
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
-from certlogit._likelihoods.building import build_objective
+from certlogit._likelihoods.families import Penalty, family_of
 from certlogit._numerics.matrices import invert
 from certlogit._numerics.newton import climb
 from certlogit._separation.result import Separation
@@ -27,7 +27,7 @@ def proved_to_exist(design: Design, basis: Basis, outcomes: Floats, starts: Floa
     points, proved = starts.copy(), np.full(len(outcomes), not len(basis.kept))
     if proved.all():
         return proved, points
-    objective, pending = build_objective(design, basis, False, outcomes), np.arange(len(outcomes))
+    objective, pending = family_of(design).objective(design, basis, Penalty.NONE, outcomes), np.arange(len(outcomes))
     lengths, spread = np.linalg.norm(basis.columns, axis=0), _spread(design)
     stored = np.linalg.norm(abs(design.matrix) @ abs(basis.transform), axis=1)
     noise = spread * lengths.max() * (design.totals @ (SUM_ERROR * lengths + ENTRY_ERROR * stored))

@@ -15,7 +15,7 @@ from certlogit._coverage.result import Study
 from certlogit._coverage.spaces import Space, condensed, draw, enumerate_space, outcome_keys, row_keys
 from certlogit._coverage.tallies import Answers, stacked, tally
 from certlogit._design.subset import informative_rows, take_rows
-from certlogit._likelihoods.building import build_objective
+from certlogit._likelihoods.families import Penalty, family_of
 from certlogit._models.calibrated import Calibrated
 from certlogit._models.fit import Fit
 
@@ -45,9 +45,9 @@ def study_fit(fit: Fit, truths: Floats, interval: str, alpha: float, plan: Plan)
         raise LimitError(f"coverage takes up to {MOST_OBSERVATIONS:,} observations.")
     design, basis = condensed(take_rows(fit.design, informative_rows(fit.design)), fit.basis)
     calibration = type(fit) if isinstance(fit, Calibrated) else None
-    starts = (fit.firth if isinstance(fit, Calibrated) else fit).inference.surface.least_starts
+    starts = (fit.firth if isinstance(fit, Calibrated) else fit).inference.surface.batch.effort.least_starts
     extremes = np.array([truths.min(axis=0), truths.max(axis=0)])
-    refit = Refitter(design, basis, fit.penalized, interval == "wald", critical_z(alpha), extremes, starts, calibration)
+    refit = Refitter(design, basis, fit.penalty, interval == "wald", critical_z(alpha), extremes, starts, calibration)
     points = np.linalg.solve(basis.transform[basis.kept], truths[:, basis.kept].T).T.astype(float)
     if not abs(points).max(initial=0) < FARTHEST:
         raise InputError(f"truth gives log odds beyond {FARTHEST:,.0f}. It is on the scale of params: log odds ratios.")
@@ -101,7 +101,11 @@ def _shares(count: int, parts: int) -> np.typing.NDArray[np.intp]:
 
 def _log_mixture(refit: Refitter, points: Floats, statistics: Floats) -> Floats:
     """Each outcome's probability under the mixture that was sampled, up to a factor that no true value affects."""
-    observed = build_objective(refit.design, refit.basis, False).loglik(points, np.zeros(len(points), np.intp))
+    observed = (
+        family_of(refit.design)
+        .objective(refit.design, refit.basis, Penalty.NONE)
+        .loglik(points, np.zeros(len(points), np.intp))
+    )
     base = observed + np.log(_shares(len(statistics), len(points)))
     parts = np.array_split(statistics, len(statistics) * len(points) // BATCH_CELLS + 1)
     return np.concatenate([logsumexp(part @ points.T + base, axis=1) for part in parts])

@@ -17,8 +17,9 @@ from certlogit._design.subset import informative_rows, take_rows
 from certlogit._exact.odds_ratio import OddsRatio
 from certlogit._exact.options import check_odds_ratio
 from certlogit._exact.regression import ExactRegression
+from certlogit._fit.surface import Surface
+from certlogit._likelihoods.families import Penalty
 from certlogit._likelihoods.link import Link
-from certlogit._likelihoods.surface import Surface
 from certlogit._models.derived import METHODS
 from certlogit._models.fit import Fit
 
@@ -153,6 +154,6 @@ def _finite_estimates(result: Measurable) -> Floats:
     if isinstance(result, ExactRegression):
         estimates[lost] = result.median_unbiased.fillna(0).to_numpy()[lost]
     elif lost.any():
-        firth = Surface(take_rows(result.design, informative_rows(result.design)), result.basis, True)
+        firth = Surface(take_rows(result.design, informative_rows(result.design)), result.basis, Penalty.JEFFREYS)
         estimates[result.basis.kept] = (firth.transform @ firth.point)[result.basis.kept]
     return estimates

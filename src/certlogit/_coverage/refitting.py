@@ -12,14 +12,12 @@ from certlogit._coverage.existence import decide, exists, proved_to_exist
 from certlogit._coverage.tallies import Answers
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
-from certlogit._likelihoods.building import build_objective, first_guess
-from certlogit._likelihoods.surface import anchors_of
+from certlogit._fit.pipeline import Batch, isolating_failures
+from certlogit._likelihoods.families import Penalty, family_of
 from certlogit._models.calibrated import Calibrated
 from certlogit._models.firth import FirthFit
 from certlogit._models.limiting import Limiting
-from certlogit._numerics.constraints import Level
-from certlogit._numerics.profile import outermost
-from certlogit._numerics.search import Maxima, maximise
+from certlogit._numerics.search import Effort, Maxima
 from certlogit._separation.remainder import remainder
 from certlogit._separation.result import Separation
 
@@ -28,7 +26,7 @@ from certlogit._separation.result import Separation
 class Refitter:
     design: Design
     basis: Basis
-    penalized: bool
+    penalty: Penalty
     wald: bool
     z: float
     truths: Floats  # 2 x d: the least and the greatest true value of each coefficient
@@ -37,10 +35,10 @@ class Refitter:
 
     def __call__(self, outcomes: Floats) -> tuple[Answers, Flags]:
         """The answers, and whether the ordinary estimate exists. Where a user would get an error, they are NaN."""
-        if not self.penalized and not self.calibration:
+        if self.penalty is Penalty.NONE and not self.calibration:
             return self._ordinary(outcomes)
         answers = Answers.blank(len(outcomes), len(self.design.names))
-        points = first_guess(self.design, self.basis, outcomes)
+        points = family_of(self.design).first_guess(self.design, self.basis, outcomes)
 
         def fit(places: Ints) -> None:
             part, maxima = self._regular(self.design, self.basis, self.basis.transform, outcomes[places])
@@ -52,13 +50,13 @@ class Refitter:
                 with suppress(ConvergenceError):
                     answers.put(place, self._calibrated(self.calibration, outcome))
         else:
-            _around_failures(fit, np.arange(len(outcomes)))
+            isolating_failures(fit, np.arange(len(outcomes)))
         return answers, exists(self.design, self.basis, outcomes, points)
 
     def _ordinary(self, outcomes: Floats) -> tuple[Answers, Flags]:
         design, basis = self.design, self.basis
         answers = Answers.blank(len(outcomes), len(design.names))
-        found, points = proved_to_exist(design, basis, outcomes, first_guess(design, basis, outcomes))
+        found, points = proved_to_exist(design, basis, outcomes, family_of(design).first_guess(design, basis, outcomes))
         pending, regular = ~found, found.copy()
         for leader, verdict, alike in decide(design, basis, outcomes, pending):
             found[leader], regular[leader] = verdict.exists, verdict.exists and not verdict.fragile
@@ -69,42 +67,32 @@ class Refitter:
         def fit(places: Ints) -> None:
             answers.put(places, self._regular(design, basis, basis.transform, outcomes[places], points[places])[0])
 
-        _around_failures(fit, np.flatnonzero(regular))
+        isolating_failures(fit, np.flatnonzero(regular))
         return answers, found
 
     def _regular(
         self, design: Design, basis: Basis, normals: Floats, outcomes: Floats, starts: Floats | None = None
     ) -> tuple[Answers, Maxima]:
         """Where the objective has a maximum. A row of `normals` is a coefficient, and zero if that is not wanted."""
-        objective, problems = build_objective(design, basis, self.penalized, outcomes), np.arange(len(outcomes))
-        starts = first_guess(design, basis, outcomes) if starts is None else starts
-        maxima = maximise(objective, starts, problems, least_starts=self.starts)
+        batch = Batch.of(design, basis, self.penalty, outcomes, starts, Effort(least_starts=self.starts))
         answers, wanted = Answers.blank(len(outcomes), len(normals)), normals.any(axis=1)
-        if not wanted.any():
-            return answers, maxima
-        anchors, best = anchors_of(objective, maxima), np.searchsorted(maxima.peaks.owners, problems)
-        normals = normals[wanted]
-        estimates = maxima.points @ normals.T
-        if self.wald:
-            reach = self.z * np.sqrt(np.vecdot(normals @ anchors.inverse[best], normals))
-            lower, upper = estimates - reach, estimates + reach
-        else:
-            both = np.tile(np.concatenate([-normals, normals]), (len(outcomes), 1))
-            members = np.repeat(problems, 2 * len(normals))
-            level = Level(both, maxima.values[members] - self.z**2 / 2)
-            farthest = np.tile((self.truths[:, wanted] * [[-1], [1]]).ravel(), len(outcomes))
+        if wanted.any():
             # The search only moves a limit outwards, so one that is past every true value can do without it.
-            ends = np.vecdot(outermost(objective, anchors, members, level, enough=farthest).points, both)
-            lower, upper = ends.reshape(len(outcomes), 2, -1).swapaxes(0, 1) * np.array([-1, 1])[:, None, None]
-        answers.put((slice(None), wanted), Answers(estimates, lower, upper))
-        return answers, maxima
+            drop = None if self.wald else self.z**2 / 2
+            estimate, error, lower, upper, *_ = batch.coefficients(
+                normals[wanted], drop=drop, enough=self.truths[:, wanted]
+            )
+            if self.wald:
+                lower, upper = estimate - self.z * error, estimate + self.z * error
+            answers.put((slice(None), wanted), Answers(estimate, lower, upper))
+        return answers, batch.maxima
 
     def _limiting(self, verdict: Separation, outcomes: Floats, leader: int, alike: Ints, answers: Answers) -> Ints:
         """Fit at once all the outcomes that have this verdict's cone: those whose other rows overlap."""
         limiting, rest, tied = Limiting(verdict), remainder(verdict.cone), ~verdict.separated_in_design
         units, others = np.eye(len(self.design.names)), outcomes[alike][:, tied]
         if len(alike) > 1:
-            starts = first_guess(rest.design, rest.basis, others)
+            starts = family_of(rest.design).first_guess(rest.design, rest.basis, others)
             same = proved_to_exist(rest.design, rest.basis, others, starts)[0] | (alike == leader)
             alike, others = alike[same], others[same]
         tendencies = limiting.tendencies(units)
@@ -128,13 +116,3 @@ class Refitter:
             fit.inference.wald_limits(units, self.z) if self.wald else fit.inference.intervals(units, self.z**2 / 2)[0]
         )
         return Answers(fit.inference.estimates(units), *bounds.T)
-
-
-def _around_failures(fit: Callable[[Ints], None], places: Ints) -> None:
-    """One outcome that defeats the solver must not cost the others their answers."""
-    try:
-        if len(places):
-            fit(places)
-    except ConvergenceError:
-        for half in np.array_split(places, 2) if len(places) > 1 else ():
-            _around_failures(fit, half)

@@ -75,16 +75,15 @@ class Binomial:
             failures = totals - successes
             flipped, self.rarer = successes > failures, np.minimum(successes, failures)
         self.signs = _PLUS - _TWICE * flipped.view(np.int8)  # in bytes, since there can be many problems
-        self._latest_split: tuple[int, list[Trials]] = 0, []
 
     def evaluate(self, points: Floats, problems: Ints) -> Evaluation:
-        if len(points) <= self.blocks.batch:
-            return self._evaluate(points, problems)
         return Evaluation(*self.in_batches(self._evaluate, points, problems))
 
     def in_batches(
         self, function: Callable[[Floats, Ints], _Parts], points: Floats, problems: Ints
     ) -> list[np.ndarray]:
+        if len(points) <= self.blocks.batch:
+            return [*function(points, problems)]
         parts = [function(points[batch], problems[batch]) for batch in self.blocks.batches(len(points))]
         return [np.concatenate(part) for part in zip(*parts, strict=True)]
 
@@ -96,12 +95,16 @@ class Binomial:
 
     def information(self, points: Floats, problems: Ints | None = None) -> Floats:
         """X'WX at each point; of the first problem unless `problems` is given."""
-        gram = None
-        for part in self._trials(np.zeros(len(points), np.intp) if problems is None else problems):
-            more = part.gram(part.link(points))
-            gram = more if gram is None else gram + more
-        assert gram is not None
-        return part.block.unpack(gram)
+
+        def of_batch(at: Floats, of: Ints) -> tuple[Floats]:
+            gram = None
+            for part in self._trials(of):
+                more = part.gram(part.link(at))
+                gram = more if gram is None else gram + more
+            assert gram is not None
+            return (part.block.unpack(gram),)
+
+        return self.in_batches(of_batch, points, np.zeros(len(points), np.intp) if problems is None else problems)[0]
 
     def loglik(self, points: Floats, problems: Ints) -> Floats:
         def of_batch(at: Floats, of: Ints) -> tuple[Floats]:
@@ -136,11 +139,4 @@ class Binomial:
         return Evaluation(-loss, score, inverse, np.ones(len(points), bool), np.full(len(points), np.nan))
 
     def _trials(self, problems: Ints) -> Iterable[Trials]:
-        """With a single problem, the next round needs the same ones."""
-        if len(self.signs) > 1:
-            return (Trials(block, self, problems) for block in self.blocks.split(len(problems)))
-        latest = self._latest_split
-        if latest[0] != len(problems):
-            latest = len(problems), [Trials(block, self, problems) for block in self.blocks.split(len(problems))]
-            self._latest_split = latest
-        return latest[1]
+        return (Trials(block, self, problems) for block in self.blocks.split(len(problems)))

@@ -20,7 +20,6 @@ from certlogit._numerics.tolerances import START_TOLERANCE
 
 CONCAVE_VARIANCE = 1.99  # the bound is concave up to 2; the rest allows for the solver's last step
 KEPT_CELLS = 1 << 22  # with more, the link is computed twice rather than stored
-SAME_POINT = 1e-7  # so short a move changes a standard error in its eighth digit
 DOUBTED_CELLS = 1 << 17
 SOUND_CONDITION = 1e9  # of the information; its log determinant is good to this times the rounding unit
 DRAWN_CELLS = 1 << 21
@@ -56,17 +55,9 @@ class Jeffreys(Binomial):
 
     def __init__(self, columns: Floats, successes: Floats, totals: Floats, offset: Floats | None = None) -> None:
         super().__init__(columns, successes, totals, offset)
-        self._latest: tuple[Floats, Floats, Floats] | None = None  # the last point evaluated alone, for `recall`
         # The penalty acts like d more observations, which outweigh data whose weights are small fractions.
         if self.grouped and (observations := float(totals.sum(axis=1).max())) < self.dimension:
             self.dilution = 1 + self.dimension / observations
-
-    def recall(self, points: Floats) -> tuple[Floats, Floats] | None:
-        """The inverse information and the largest variance, if the last evaluation was at practically these points."""
-        if self._latest is None or len(points) != 1:
-            return None
-        away = points - self._latest[0]
-        return self._latest[1:] if np.vdot(away, away) < SAME_POINT**2 else None
 
     def _evaluate(self, points: Floats, problems: Ints) -> Evaluation:
         keep, kept = len(points) * self.columns.shape[1] <= KEPT_CELLS, []
@@ -80,9 +71,7 @@ class Jeffreys(Binomial):
         information = part.block.unpack(sums[1])
         inverse, log_det = invert(information, SOUND_CONDITION)
         gradient, largest = _gradient(kept or self._slopes(points, problems), part.block.pack(inverse))
-        self._latest = (points.copy(), inverse, largest) if len(points) == 1 else None
         if some(steep := log_det == -np.inf):
-            self._latest = None
             log_det[steep], gradient[steep] = self._by_qr(points[steep], problems[steep])
             inverse[steep], largest[steep] = step_metric(information[steep]), np.inf
         if self.dilution > 1:

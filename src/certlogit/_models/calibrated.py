@@ -10,9 +10,9 @@ from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
 from certlogit._base.result import Statements, Topic
 from certlogit._design.basis import build_basis
+from certlogit._fit.surface import ONLY
 from certlogit._likelihoods.binomial import Binomial
 from certlogit._likelihoods.link import Link
-from certlogit._likelihoods.surface import ONLY
 from certlogit._models.claims import calibrated_claims
 from certlogit._models.derived import check_method
 from certlogit._models.firth import FirthFit

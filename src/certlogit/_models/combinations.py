@@ -61,7 +61,7 @@ class Combinations(Estimates):
         rows, sizes = fit._widened(plus.matrix - minus.matrix), fit._widened(abs(plus.matrix) + abs(minus.matrix))
         self.obstacles = {}
         for column, broken in () if reported else self.inference.broken(rows, sizes):
-            relation = self.inference.basis.aliases[column].describe(column, design.names, design.strata is not None)
+            relation = self.inference.basis.aliases[column].describe(column, design.names, fit.family.has_strata)
             self.obstacles |= dict.fromkeys(np.flatnonzero(broken).tolist(), relation)
         rows[:, list(self.inference.basis.aliases)] = 0
         known = ~np.isnan(rows.sum(axis=1) + self.shifts)
@@ -122,7 +122,7 @@ class Combinations(Estimates):
         if method == "wald":
             return [*wording.wald_intervals(alpha)[:-1], wording.LARGE_SAMPLE]
         gaps = {names[at]: stretches for at, stretches in self.gaps(alpha).items()}
-        told = wording.profile_intervals(alpha, self.fit.penalized, self._profile_limits(alpha)[1], gaps)
+        told = wording.profile_intervals(alpha, self.fit.penalty, self._profile_limits(alpha)[1], gaps)
         return [*told[:-1], wording.LARGE_SAMPLE]
 
     def gaps(self, alpha: float) -> dict[int, list[tuple[float, float]]]:

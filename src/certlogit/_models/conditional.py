@@ -14,8 +14,9 @@ from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
 from certlogit._design.entrance import build_design
 from certlogit._design.subset import count_given, informative_rows, take_rows
+from certlogit._fit.surface import Surface
 from certlogit._likelihoods.conditional.objective import ConditionalObjective
-from certlogit._likelihoods.surface import Surface
+from certlogit._likelihoods.families import Penalty
 from certlogit._models import wording
 from certlogit._models.firth import check_starts
 from certlogit._models.fit import Fit
@@ -43,7 +44,7 @@ class ConditionalFit(Fit):
             )
         basis, starts = build_basis(self.core), check_starts(starts)
         if firth:
-            inference = Inference(Surface(self.core, basis, True, starts), basis)
+            inference = Inference(Surface(self.core, basis, Penalty.JEFFREYS, starts), basis)
         else:
             self.existence = Separation(design, basis)
             inference = maximum_likelihood(self.existence)

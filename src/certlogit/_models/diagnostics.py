@@ -7,8 +7,9 @@ import pandas as pd
 
 from certlogit._base.text import Caution, count, listing, number
 from certlogit._design.design import Design
+from certlogit._fit.surface import Surface
+from certlogit._likelihoods.families import Penalty
 from certlogit._likelihoods.jeffreys import Jeffreys
-from certlogit._likelihoods.surface import Surface
 
 PROOFS = {
     "concave": "the log likelihood is concave",
@@ -63,11 +64,11 @@ class Optimum:
         return " ".join(self.sentences())
 
 
-def find_optimum(surface: Surface, design: Design, exists: bool) -> Optimum:
+def find_optimum(surface: Surface, design: Design, separated: bool) -> Optimum:
     maxima, there = surface.maxima, surface.evaluate(surface.point[None])
     gradient, proof = there.gradient[0], None
-    if not surface.penalized:
-        proof = "concave" if exists else "limiting"
+    if surface.penalty is Penalty.NONE:
+        proof = "limiting" if separated else "concave"
     elif maxima.proved[0]:
         proof = "saturated" if isinstance(surface.objective, Jeffreys) and surface.objective.saturated else "bound"
     coefficients = (maxima.peaks.points[1:] @ surface.transform.T)[:, : len(design.names)]

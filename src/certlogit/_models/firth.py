@@ -1,7 +1,6 @@
 """Firth's logistic regression: the global maximum of the Jeffreys-penalized likelihood."""
 
 from collections.abc import Mapping
-from functools import cached_property
 from numbers import Integral
 from typing import TYPE_CHECKING, Any
 
@@ -11,8 +10,9 @@ from certlogit._base.text import number
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
 from certlogit._design.entrance import build_design
+from certlogit._fit.surface import Surface
+from certlogit._likelihoods.families import Penalty
 from certlogit._likelihoods.link import Link
-from certlogit._likelihoods.surface import Surface
 from certlogit._models.fit import Fit
 from certlogit._models.inference import Inference
 from certlogit._numerics.products import Blocks
@@ -29,14 +29,16 @@ class FirthFit(Fit):
 
     def __init__(self, design: Design, starts: int = 0) -> None:
         basis = build_basis(design)
-        super().__init__(design, basis, Inference(Surface(design, basis, True, check_starts(starts)), basis))
+        super().__init__(
+            design, basis, Inference(Surface(design, basis, Penalty.JEFFREYS, check_starts(starts)), basis)
+        )
 
     @property
     def penalized_llf(self) -> float:
         """The log likelihood plus half the log determinant of X'WX."""
         return self.inference.surface.value + self.inference.surface.shift
 
-    @cached_property
+    @property
     def leverage(self) -> Floats:
         """The diagonal of the hat matrix, for each data row used."""
         surface, design = self.inference.surface, self.design

@@ -18,6 +18,7 @@ from certlogit._design.describe import describe_data
 from certlogit._design.design import Design
 from certlogit._design.exact import certificate_problem
 from certlogit._design.naming import columns_of
+from certlogit._likelihoods.families import Family, Penalty, family_of
 from certlogit._models import wording
 from certlogit._models.combinations import Combinations
 from certlogit._models.derived import Model, check_method
@@ -39,15 +40,22 @@ class Fit(Model):
 
     def __init__(self, design: Design, basis: Basis, inference: Inference) -> None:
         self.design, self.basis, self.inference = design, basis, inference
-        self._intervals_at: dict[float, Intervals] = {}
 
     @abstractmethod
     def _objective_sentences(self) -> list[str]:
         """What was maximised."""
 
     @property
+    def family(self) -> Family:
+        return family_of(self.design)
+
+    @property
+    def penalty(self) -> Penalty:
+        return self.inference.surface.penalty
+
+    @property
     def penalized(self) -> bool:
-        return self.inference.surface.penalized
+        return self.penalty is not Penalty.NONE
 
     @cached_property
     def existence(self) -> "Separation":
@@ -159,10 +167,11 @@ class Fit(Model):
 
         return compare(self, other, method)
 
-    @cached_property
+    @property
     def optimum(self) -> Optimum:
         """How the maximum is known to be global, how accurately it was reached, and any other maxima."""
-        return find_optimum(self.inference.surface, self.design, self.penalized or self.existence.exists)
+        surface = self.inference.surface
+        return surface.remember("optimum", lambda: find_optimum(surface, self.design, self.inference.separated))
 
     def linear_predictor(self, new: Any = None, offset: Any = None) -> Floats:
         """Log odds for new rows, or for the rows used. NaN where a value is missing or the limit is undetermined."""
@@ -220,11 +229,13 @@ class Fit(Model):
         return StandardizedRisks(self, exposure, values, population, weights, offset, calibration)
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+        self._settle(alpha, method)
         estimates, errors = self.inference.estimates(self._units), self.inference.standard_errors(self._units)
         limits, statistics = self.conf_int(alpha, method).to_numpy(), self._statistics(method)
         return pd.DataFrame({"term": self.design.names} | wording.tidy_columns(estimates, errors, limits, statistics))
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
+        self._settle(alpha, method)
         own = {Topic.OBJECTIVE: self._objective_sentences()}
         return self._background() | own | {Topic.COVERAGE: self._interval_sentences(alpha, check_method(method))}
 
@@ -242,7 +253,7 @@ class Fit(Model):
     def _interval_sentences(self, alpha: float, method: str) -> list[str]:
         if method == "wald":
             return wording.wald_intervals(alpha)
-        return wording.profile_intervals(alpha, self.penalized, self._intervals(alpha).proved, self.gaps(alpha))
+        return wording.profile_intervals(alpha, self.penalty, self._intervals(alpha).proved, self.gaps(alpha))
 
     def _table(self, alpha: float, method: str | None) -> list[list[str]]:
         return wording.coefficient_table(self.tidy(alpha, method), alpha, self.aliased)
@@ -253,6 +264,7 @@ class Fit(Model):
     def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         from certlogit._models.claims import fit_claims
 
+        self._settle(alpha, method)
         return fit_claims(self, alpha, check_method(method))
 
     def _statistics(self, method: str | None) -> Floats:
@@ -266,13 +278,20 @@ class Fit(Model):
 
     def _intervals(self, alpha: float) -> Intervals:
         drop = critical_z(alpha) ** 2 / 2
-        if drop not in self._intervals_at:
-            self._intervals_at[drop] = self.inference.intervals(self._units, drop)
-        return self._intervals_at[drop]
+        return self.inference.surface.remember(
+            (self.model_name, drop), lambda: self.inference.intervals(self._units, drop)
+        )
 
-    @cached_property
+    @property
     def _ratios(self) -> Ratios:
-        return self.inference.ratios(self._units, np.zeros(len(self._units)))
+        units, inference = self._units, self.inference
+        return inference.surface.remember(self.model_name, lambda: inference.ratios(units, np.zeros(len(units))))
+
+    def _settle(self, alpha: float, method: str | None) -> None:
+        """Limits and tests come before any estimate is read, since they may find a better one."""
+        revision = None
+        while check_method(method) == "profile" and revision != (revision := self.inference.surface.batch.revision):
+            _ = self._ratios, self._intervals(alpha)
 
     @property
     def _units(self) -> Floats:

@@ -7,7 +7,7 @@ import numpy as np
 
 from certlogit._base.arrays import TWO, Flags, Floats, every
 from certlogit._design.basis import Basis
-from certlogit._likelihoods.surface import Surface
+from certlogit._fit.surface import Surface
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.newton import climb
 from certlogit._numerics.tolerances import VALUE_TOLERANCE

@@ -8,8 +8,8 @@ from certlogit._base.progress import progress
 from certlogit._design.basis import build_basis
 from certlogit._design.exact import rational_matrix
 from certlogit._design.subset import take_rows
-from certlogit._likelihoods.building import build_objective
-from certlogit._likelihoods.surface import ONLY, Surface
+from certlogit._fit.surface import ONLY, Surface
+from certlogit._likelihoods.families import Penalty, family_of
 from certlogit._models.inference import Inference, Intervals, Ratios
 from certlogit._numerics.constraints import Level
 from certlogit._numerics.newton import climb
@@ -26,7 +26,7 @@ TENDENCIES = {Limit.PLUS: np.inf, Limit.MINUS: -np.inf, Limit.UNDETERMINED: np.n
 def maximum_likelihood(existence: Separation) -> Inference:
     if existence.fragile:
         raise ConvergenceError(HANGS_ON_NOISE)
-    _ = existence.surface.anchors  # a likelihood that is flat to working precision must fail now, not on first use
+    _ = existence.surface.inverse  # a likelihood that is flat to working precision must fail now, not on first use
     return Inference(existence.surface, existence.basis) if existence.exists else Limiting(existence)
 
 
@@ -94,7 +94,9 @@ class Limiting(Inference):
         design = recombine(design, np.eye(len(base))[:, self.basis.kept], base)
         basis = build_basis(design)
         with np.errstate(all="ignore"):
-            there = build_objective(design, basis, penalized=False).evaluate(np.zeros((1, len(basis.kept))), ONLY)
+            there = (
+                family_of(design).objective(design, basis, Penalty.NONE).evaluate(np.zeros((1, len(basis.kept))), ONLY)
+            )
         return float(there.gradient[0] @ there.inverse[0] @ there.gradient[0])
 
     def _unbounded(self, rows: Floats) -> Ints:
@@ -127,7 +129,9 @@ class Limiting(Inference):
 
     def _at_limit(self, row: Floats, drop: float, outcomes: Floats, suprema: Floats) -> Floats:
         part = self._restricted(row[None], np.zeros(1), release=True)
-        objective = build_objective(part.design, part.basis, False, outcomes[:, ~self._cone(row[None]).separated])
+        objective = family_of(part.design).objective(
+            part.design, part.basis, Penalty.NONE, outcomes[:, ~self._cone(row[None]).separated]
+        )
         problems, normal = np.arange(len(outcomes)), part.basis.transform[-1]
         inside, low = np.zeros((len(outcomes), len(normal))), problems
         for rounds in range(1, 50):  # there is no maximum, so stop as soon as a climb is well inside the region

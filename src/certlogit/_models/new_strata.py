@@ -117,7 +117,7 @@ def _leads(inference: Inference, rows: Floats, others: Floats) -> Floats:
 def _given_totals(eta: Floats, totals: Floats, strata: Ints, events: Floats) -> Floats:
     successes = np.zeros(len(eta))
     successes[np.unique(strata, return_index=True)[1]] = events[np.unique(strata)]  # only their sums matter
-    objective = ConditionalObjective(np.empty((len(eta), 0)), successes[None], totals, strata, eta, False)
+    objective = ConditionalObjective(np.empty((len(eta), 0)), successes[None], totals, strata, eta)
     chances: Floats = objective.probabilities(np.empty((1, 0)))[0]
     return np.where((events == np.bincount(strata, totals, len(events)))[strata], 1, chances)
 

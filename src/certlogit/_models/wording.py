@@ -10,6 +10,7 @@ from certlogit._base.tails import chi2_log_tail, chi2_tail
 from certlogit._base.text import Caution, count, listing, number, p_value, percent, ratio
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
+from certlogit._likelihoods.families import Penalty
 
 FEW_EVENTS = 10  # for each coefficient
 LARGE_SAMPLE = "Their coverage rests on a large-sample approximation."
@@ -21,9 +22,9 @@ def wald_intervals(alpha: float) -> list[str]:
 
 
 def profile_intervals(
-    alpha: float, penalized: bool, proved: Flags, gaps: Mapping[str, list[tuple[float, float]]]
+    alpha: float, penalty: Penalty, proved: Flags, gaps: Mapping[str, list[tuple[float, float]]]
 ) -> list[str]:
-    kind = "penalized likelihood" if penalized else "likelihood"
+    kind = f"{penalty.value}likelihood"
     sentences = [f"{percent(alpha)} profile {kind} intervals, and {kind} ratio tests."]
     if not proved.all():
         sentences.append(

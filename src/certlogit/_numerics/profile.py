@@ -11,7 +11,7 @@ from certlogit._numerics.constraints import Fixed, Level
 from certlogit._numerics.newton import Summit, climb, take
 from certlogit._numerics.objective import Objective
 from certlogit._numerics.peaks import Peaks
-from certlogit._numerics.search import Maxima, maximise, search
+from certlogit._numerics.search import THOROUGH, Effort, Maxima, Optimality, maximise, settle
 from certlogit._numerics.tolerances import VALUE_TOLERANCE
 
 LEVEL_ROUNDS = 25
@@ -43,8 +43,21 @@ class Anchors(NamedTuple):
 
 class Limits(NamedTuple):
     points: Floats  # on the level, and as far along the normal as any that is known
-    proved: Flags  # that no point beyond is above the level
-    searched: Flags
+    optimality: Ints  # PROVED where no point beyond is above the level
+    highest: Peaks  # the best point that each member met on its way
+
+    @property
+    def proved(self) -> Flags:
+        return np.asarray(self.optimality == Optimality.PROVED)
+
+    @classmethod
+    def at(cls, ends: Summit) -> "Limits":
+        optimality = np.where(ends.proved, int(Optimality.PROVED), int(Optimality.SCREENED))
+        return cls(ends.points, optimality, Peaks(np.arange(len(ends.values)), ends.points.copy(), ends.values.copy()))
+
+    def meet(self, members: Ints, points: Floats, values: Floats) -> None:
+        higher = values > self.highest.values[members]
+        self.highest.points[members[higher]], self.highest.values[members[higher]] = points[higher], values[higher]
 
 
 def rises_above(constrained: Floats, free: Floats | float) -> Flags:
@@ -54,18 +67,24 @@ def rises_above(constrained: Floats, free: Floats | float) -> Flags:
 
 
 def constrained_maxima(
-    objective: Objective, anchors: Anchors, problems: Ints, constraint: Fixed, known: Summit | None = None
+    objective: Objective,
+    anchors: Anchors,
+    problems: Ints,
+    constraint: Fixed,
+    effort: Effort = THOROUGH,
+    starts: Summit | Floats | None = None,
 ) -> Maxima:
-    """The global maximum of each member under its constraint. `known` are local ones, from a head start."""
-    if known:
-        return search(objective, _copy(known), problems, constraint, VALUE_TOLERANCE)
-    members, peaks = anchors.pair_with(problems)
-    fixed = constraint.take(members)
-    starts = fixed.project(anchors.peaks.points[peaks], anchors.inverse[peaks])
-    if len(members) > len(problems):
-        ends = climb(objective, starts, problems[members], fixed, VALUE_TOLERANCE)
-        starts = ends.points[_best_of_each(members, np.where(ends.converged, ends.values, -np.inf))]
-    return maximise(objective, starts, problems, constraint, VALUE_TOLERANCE)
+    """The global maximum of each member under its constraint. `starts` can be local ones, or guesses at them."""
+    if isinstance(starts, Summit):
+        return settle(objective, _copy(starts), problems, constraint, effort.for_values())
+    if starts is None:
+        members, peaks = anchors.pair_with(problems)
+        fixed = constraint.take(members)
+        starts = fixed.project(anchors.peaks.points[peaks], anchors.inverse[peaks])
+        if len(members) > len(problems):
+            ends = climb(objective, starts, problems[members], fixed, VALUE_TOLERANCE)
+            starts = ends.points[_best_of_each(members, np.where(ends.converged, ends.values, -np.inf))]
+    return maximise(objective, starts, problems, constraint, effort.for_values())
 
 
 def outermost(
@@ -73,6 +92,7 @@ def outermost(
     anchors: Anchors,
     problems: Ints,
     level: Level,
+    effort: Effort = THOROUGH,
     enough: Floats | None = None,
     starts: Summit | Floats | None = None,
 ) -> Limits:
@@ -85,10 +105,10 @@ def outermost(
     if enough is not None:
         ends.proved[np.vecdot(ends.points, level.normals) >= enough] = True
     if every(ends.proved):
-        return Limits(ends.points, ends.proved, ~ends.proved)
-    limits = _leave_lower_branches(objective, ends, problems, level, np.full(len(problems), np.inf))
+        return Limits.at(ends)
+    limits = _leave_lower_branches(objective, ends, problems, level, np.full(len(problems), np.inf), effort)
     for _ in range(MOST_BRANCHES):
-        if not limits.searched.any() or not _try_neighbours(objective, limits, problems, level):
+        if Optimality.SEARCHED not in limits.optimality or not _try_neighbours(objective, limits, problems, level):
             break
     return limits
 
@@ -175,28 +195,32 @@ def _edges(
     return float(low), float(high)
 
 
-def _leave_lower_branches(objective: Objective, ends: Summit, problems: Ints, level: Level, beyond: Floats) -> Limits:
+def _leave_lower_branches(
+    objective: Objective, ends: Summit, problems: Ints, level: Level, beyond: Floats, effort: Effort = THOROUGH
+) -> Limits:
     """Where another branch is still above the level at a limit, follow that one further out."""
-    limits, active = Limits(ends.points, ends.proved, np.zeros(len(problems), bool)), np.arange(len(problems))
-    for _ in range(MOST_BRANCHES):
+    limits, active = Limits.at(ends), np.arange(len(problems))
+    for searched in np.arange(MOST_BRANCHES) > 0:  # only a search leads to another round
         if ends.proved.all():
             return limits
         each = level.take(active)
         plane = Fixed(each.normals[:, None], np.vecdot(ends.points, each.normals)[:, None])
-        best = search(objective, ends, problems[active], plane, VALUE_TOLERANCE)
+        best = settle(objective, ends, problems[active], plane, effort.for_values())
         higher = best.values > each.levels + ABOVE
-        limits.proved[active], limits.searched[active] = best.proved, limits.searched[active] | (best.starts > 1)
+        limits.optimality[active] = np.maximum(best.optimality, limits.optimality[active] * searched)
+        limits.meet(active, best.points, best.values)
         if not higher.any():
             return limits
         active, inside = active[higher], best.points[higher]
         ends = follow(objective, inside, inside, problems[active], each.take(higher), beyond[active])
-        limits.points[active], limits.proved[active] = ends.points, ends.proved
+        limits.points[active] = ends.points
+        limits.optimality[active[ends.proved]] = Optimality.PROVED
     raise ConvergenceError("A profile limit was not reached: each branch of the profile led to a higher one.")
 
 
 def _try_neighbours(objective: Objective, limits: Limits, problems: Ints, level: Level) -> bool:
     """Start each searched limit again from the problem's other limits, which may lie on branches that it missed."""
-    order, doubtful = np.argsort(problems, kind="stable"), np.flatnonzero(limits.searched)
+    order, doubtful = np.argsort(problems, kind="stable"), np.flatnonzero(limits.optimality == Optimality.SEARCHED)
     first, end = (np.searchsorted(problems[order], problems[doubtful], side) for side in ("left", "right"))
     owners, places = _expand(first, end - first)
     members, others = doubtful[owners], order[places]
@@ -215,7 +239,9 @@ def _try_neighbours(objective: Objective, limits: Limits, problems: Ints, level:
         return False
     moved, points, beyond = doubtful[further], points[further], np.full(np.count_nonzero(further), np.inf)
     ends = follow(objective, points, points, problems[moved], level.take(moved), beyond)
-    limits.points[moved] = _leave_lower_branches(objective, ends, problems[moved], level.take(moved), beyond).points
+    further_out = _leave_lower_branches(objective, ends, problems[moved], level.take(moved), beyond)
+    limits.points[moved] = further_out.points
+    limits.meet(moved, further_out.highest.points, further_out.highest.values)
     return True
 
 

@@ -1,6 +1,7 @@
 """The global maximum: proved where a bound allows, and otherwise the best of a seeded search."""
 
 import itertools
+from enum import IntEnum
 from typing import NamedTuple, cast
 
 import numpy as np
@@ -9,7 +10,7 @@ from certlogit._base.arrays import Flags, Floats, Ints, every
 from certlogit._base.errors import ConvergenceError
 from certlogit._base.progress import progress
 from certlogit._numerics.constraints import Fixed
-from certlogit._numerics.newton import Summit, climb, take
+from certlogit._numerics.newton import MOST_ROUNDS, Summit, climb, take
 from certlogit._numerics.objective import SCREENED, Objective, Searchable
 from certlogit._numerics.peaks import Peaks, coincide, distinct_peaks
 from certlogit._numerics.tolerances import POINT_TOLERANCE, ROUGH_TOLERANCE, VALUE_TOLERANCE, Tolerance
@@ -39,15 +40,43 @@ MOST_SCOUTED = 8  # ends on a sample that become starts
 SAMPLING_ERROR = 2.0  # an end that is lower than the known maximum by more than this on a sample is dropped
 
 
+class Optimality(IntEnum):
+    """How a maximum is known to be global, the weakest first."""
+
+    OPEN = 0  # it would need a search, which was not allowed
+    SCREENED = 1  # there is no proof, but no sign of a rival either
+    SEARCHED = 2
+    PROVED = 3
+
+
+class Effort(NamedTuple):
+    """How hard to try for an estimate. Limits and tests take only `search` and `rounds` from it."""
+
+    search: bool = True  # without it, nothing is tried twice, and what is left unsettled is OPEN
+    least_starts: int = 0
+    tolerance: Tolerance = POINT_TOLERANCE
+    rounds: int = MOST_ROUNDS
+
+    def for_values(self) -> "Effort":
+        return Effort(self.search, 0, VALUE_TOLERANCE, self.rounds)
+
+
+THOROUGH = Effort()
+
+
 class Maxima(NamedTuple):
     """The highest maximum of each member of a batch, and how it is known."""
 
     points: Floats
     values: Floats
-    proved: Flags
+    optimality: Ints
     starts: Ints
     hits: Ints  # the starts that led to a maximum at least as high as any known at the time
     peaks: Peaks  # these and all the others found
+
+    @property
+    def proved(self) -> Flags:
+        return np.asarray(self.optimality == Optimality.PROVED)
 
 
 def maximise(
@@ -55,54 +84,71 @@ def maximise(
     starts: Floats,
     problems: Ints,
     constraint: Fixed | None = None,
-    tolerance: Tolerance = POINT_TOLERANCE,
-    least_starts: int = 0,
+    effort: Effort = THOROUGH,
+    stand_in: Objective | None = None,
 ) -> Maxima:
-    """The global maximum of each member. Raises if one has no maximum that the solver can reach."""
-    summit = climb(objective, starts, problems, constraint, tolerance)
-    if not every(summit.converged):
-        _retry_from_origin(objective, summit, problems, constraint, tolerance)
-    return search(objective, summit, problems, constraint, tolerance, least_starts)
+    """The global maximum of each member. With a search, raises if one has no maximum that the solver can reach."""
+    summit = climb(stand_in or objective, starts, problems, constraint, effort.tolerance, effort.rounds)
+    if effort.search and not every(summit.converged):
+        _retry_from_origin(objective, summit, problems, constraint, effort.tolerance)
+    return settle(objective, summit, problems, constraint, effort)
 
 
-def search(
-    objective: Objective,
-    summit: Summit,
-    problems: Ints,
-    constraint: Fixed | None,
-    tolerance: Tolerance,
-    least_starts: int = 0,
-) -> Maxima:
+def settle(objective: Objective, summit: Summit, problems: Ints, constraint: Fixed | None, effort: Effort) -> Maxima:
     """Prove each of these local maxima global, or look for a higher one."""
     count = len(problems)
     once, peaks = np.ones(count, np.intp), Peaks(np.arange(count), summit.points, summit.values)
-    found = Maxima(summit.points, summit.values, summit.proved, once, once, peaks)
-    if every(summit.proved):
+    found = Maxima(summit.points, summit.values, once * int(Optimality.PROVED), once, once, peaks)
+    if every(proved := summit.proved & summit.converged):
         return found
-    rugged, doubt = cast(Searchable, objective), np.zeros(count)
-    doubt[~found.proved] = rugged.doubt(found.points[~found.proved], problems[~found.proved])
-    found = found._replace(proved=doubt < 1)
-    unsettled = (doubt > (SLIGHT_DOUBT if constraint else SCREENED)) | (~found.proved & (least_starts > 0))
+    rugged, doubt = cast(Searchable, objective), np.where(summit.converged, 0, np.inf)
+    if (unproved := summit.converged & ~proved).any():
+        doubt[unproved] = rugged.doubt(found.points[unproved], problems[unproved])
+    unsettled = (doubt > (SLIGHT_DOUBT if constraint else SCREENED)) | ((doubt >= 1) & (effort.least_starts > 0))
+    found.optimality[doubt >= 1] = Optimality.SCREENED
+    found.optimality[unsettled] = Optimality.SEARCHED if effort.search else Optimality.OPEN
+    return _search(rugged, found, unsettled, doubt, problems, constraint, effort) if effort.search else found
+
+
+def restart(objective: Objective, found: Maxima, problems: Ints, points: Floats, effort: Effort) -> Maxima:
+    """Go on from points that are higher than the estimates of these problems, and search again from where they lead."""
+    every_problem, before = np.arange(len(found.values)), found.values
+    found = _explore(objective, found, problems, points[:, None], every_problem, None, effort.tolerance)
+    if not (moved := found.values > before + GAIN)[problems].all():
+        raise ConvergenceError("A constrained fit rose above the estimate, but led to no maximum.")
+    found.optimality[moved] = Optimality.SEARCHED
+    doubt = np.where(moved, np.inf, 0)
+    return _search(cast(Searchable, objective), found, moved, doubt, every_problem, None, effort)
+
+
+def _search(
+    objective: Searchable,
+    found: Maxima,
+    unsettled: Flags,
+    doubt: Floats,
+    problems: Ints,
+    constraint: Fixed | None,
+    effort: Effort,
+) -> Maxima:
     with progress("Searching for other maxima") as advance:
-        if not _affords_routine(rugged):
+        if not _affords_routine(objective):
             for member in np.flatnonzero(unsettled).tolist():
-                found = _scout(rugged, found, member, problems, constraint, tolerance)
+                found = _scout(objective, found, member, problems, constraint, effort.tolerance)
                 advance(1)
-            unsettled &= (found.starts == 1) | (least_starts > 0)
-        asked = found.starts - 1 + least_starts  # those on a sample do not count
+            unsettled &= (found.starts == 1) | (effort.least_starts > 0)
+        asked = found.starts - 1 + effort.least_starts  # those on a sample do not count
         for wave in itertools.count():
             if not unsettled.any():
                 break
-            owed = np.maximum(_starts_owed(rugged, found, doubt, bool(constraint)), asked) - found.starts
+            owed = np.maximum(_starts_owed(objective, found, doubt, bool(constraint)), asked) - found.starts
             unsettled &= (owed > 0) | (wave == 0)
             # Members are grouped by the size of their wave, which must not depend on the batch, or an answer would.
-            sizes = _wave_sizes(rugged, owed)
+            sizes = _wave_sizes(objective, owed)
             for size in np.unique(sizes[unsettled]).tolist():
                 active = np.flatnonzero(unsettled & (sizes == size))
-                fixed = constraint and constraint.take(active)
-                points, own = found.points[active], problems[active]
-                starts = _onto(fixed, _draw_starts(rugged, points, own, fixed, size, wave), rugged, points, own)
-                found = _explore(rugged, found, active, starts, problems, constraint, tolerance)
+                fixed, points, own = constraint and constraint.take(active), found.points[active], problems[active]
+                starts = _onto(fixed, _draw_starts(objective, points, own, fixed, size, wave), objective, points, own)
+                found = _explore(objective, found, active, starts, problems, constraint, effort.tolerance)
                 advance(1)
     return found
 
@@ -218,7 +264,7 @@ def _explore(
     best = np.searchsorted(peaks.owners, np.arange(len(problems)))
     reached = np.bincount(owners[ends.values > peaks.values[best][owners] - GAIN], minlength=len(problems))
     hits = np.where(peaks.values[best] > found.values + GAIN, reached, hits)
-    return Maxima(peaks.points[best], peaks.values[best], found.proved, found.starts, hits, peaks)
+    return Maxima(peaks.points[best], peaks.values[best], found.optimality, found.starts, hits, peaks)
 
 
 def _retry_from_origin(

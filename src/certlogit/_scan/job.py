@@ -2,7 +2,6 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -20,14 +19,17 @@ from certlogit._design.levels import check_text, folded, level_position, merge_s
 from certlogit._design.rows import Extras, count_successes
 from certlogit._design.subset import take_rows
 from certlogit._design.table import Table
+from certlogit._fit.pipeline import Batch, Coefficients, isolating_failures
 from certlogit._likelihoods.bordered import Bordered
-from certlogit._likelihoods.building import first_guess
-from certlogit._scan.fits import Fits, Starts, fit_with_search, fit_without_search
+from certlogit._likelihoods.families import Penalty, family_of
+from certlogit._numerics.search import Optimality
+from certlogit._scan.fits import Starts, screen
 from certlogit._scan.starts import NullFit, predictor_starts
 
 Loader = Callable[[], Iterable[tuple[str, Any]]]  # gives the name and the values of each column of a block
 Answers = dict[str, NDArray[Any]]  # columns of the result
 
+OPTIMUM = np.array(["" if known is Optimality.OPEN else known.name.lower() for known in Optimality])
 CENTRE_SAMPLE = 32
 HEAP_BYTES = 31 << 20
 PREDICTOR = "the predictor"
@@ -65,6 +67,7 @@ class Job(ABC):
         status, note, coding = (np.repeat(text, terms).astype(str) for text in block[2:])
         answers = {name: np.repeat(values, terms) for name, values in counts.items()}
         answers |= {name: values.ravel() for name, values in fits._asdict().items()}
+        answers["optimum"] = OPTIMUM[answers.pop("optimality")]
         status = np.where((status == "ok") & (answers["optimum"] == ""), "aliased", status)
         return answers | {"status": status, "note": np.where(status == "ok", coding, note)}
 
@@ -73,7 +76,7 @@ class Job(ABC):
         """The values of a column in the design's `present` rows, and what they count. Raises if they are unusable."""
 
     @abstractmethod
-    def _fit(self, block: _Block) -> tuple[Answers, Fits]:
+    def _fit(self, block: _Block) -> tuple[Answers, Coefficients]:
         """Each column's counts, and its fits."""
 
     def _read(self, width: int, load: Loader) -> _Block:
@@ -100,7 +103,11 @@ class Job(ABC):
     def _counts(self, block: _Block) -> Answers:
         return {"n": block.missing.shape[1] - np.array([np.count_nonzero(flags) for flags in block.missing])}
 
-    def _fit_alone(self, block: _Block, at: int, design: Design, columns: list[int], fits: Fits) -> None:
+    def _search(self, design: Design, basis: Basis, outcomes: Floats, columns: list[int]) -> Coefficients:
+        batch = Batch.of(design, basis, Penalty.JEFFREYS, outcomes)
+        return batch.coefficients(basis.transform[columns], drop=self.drop, tested=True)
+
+    def _fit_alone(self, block: _Block, at: int, design: Design, columns: list[int], fits: Coefficients) -> None:
         """The ordinary single fit, which decides aliasing exactly and searches."""
         design = take_rows(design, ~block.missing[at])
         basis = build_basis(design)
@@ -109,7 +116,7 @@ class Job(ABC):
         block.note[at] = "; ".join(lost)
         try:
             if kept:
-                found = fit_with_search(design, basis, design.successes[None], [columns[k] for k in kept], self.drop)
+                found = self._search(design, basis, design.successes[None], [columns[k] for k in kept])
                 for whole, part in zip(fits, found, strict=True):
                     whole[at, kept] = part[0]
         except ConvergenceError as error:
@@ -151,8 +158,8 @@ class PredictorJob(Job):
         counted = f"Counts {levels[-1 - first]!r} against {levels[first]!r}."
         return (column.values != first).astype(np.float64), " ".join([counted, *merged])
 
-    def _fit(self, block: _Block) -> tuple[Answers, Fits]:
-        design, fits = self.design, Fits.blank(len(block.values), 1)
+    def _fit(self, block: _Block) -> tuple[Answers, Coefficients]:
+        design, fits = self.design, Coefficients.blank(len(block.values), 1)
         border, scale = self._standardised(block)
         block.mark((scale == 0) & (block.status == "ok"), "constant")
         if (live := block.status == "ok").any():
@@ -183,14 +190,14 @@ class PredictorJob(Job):
             centred *= 1 / (scale[at] or 1)
         return border, scale
 
-    def _fit_together(self, border: Floats, missing: Flags) -> Fits:
+    def _fit_together(self, border: Floats, missing: Flags) -> Coefficients:
         design, columns, gaps = self.design, self.basis.columns, missing.any()
         successes, totals = (
             counts * ~missing if gaps else counts[None] for counts in (design.successes, design.totals)
         )
         starts = predictor_starts(self.null, columns, design.totals, border, missing if gaps else None)
         objective = Bordered(columns, border, successes, totals, design.offset)
-        return fit_without_search(objective, starts, np.eye(objective.dimension)[-1:], self.drop)
+        return screen(objective, starts, np.eye(objective.dimension)[-1:], self.drop)
 
     def _counts(self, block: _Block) -> Answers:
         counts = np.array([self.design.successes, self.design.totals])
@@ -215,23 +222,27 @@ class OutcomeJob(Job):
         )
         return successes, "" if column.kind == "number" else f"Counts {event!r} as the event."
 
-    def _fit(self, block: _Block) -> tuple[Answers, Fits]:
-        design, fits = self.design, Fits.blank(len(block.values), len(self.columns))
+    def _fit(self, block: _Block) -> tuple[Answers, Coefficients]:
+        design, fits = self.design, Coefficients.blank(len(block.values), len(self.columns))
         totals = design.totals * ~block.missing
         constant = ~block.values.any(axis=1) | (block.values == totals).all(axis=1)
         block.mark(constant & (block.status == "ok"), "constant")
         live, gaps = block.status == "ok", block.missing.any(axis=1)
-        if (complete := live & ~gaps).any():
-            with suppress(ConvergenceError):  # the fits below then find which outcome it was
-                fits.put(complete, fit_with_search(design, self.basis, block.values[complete], self.columns, self.drop))
+
+        def together(places: Ints) -> None:
+            fits.put(places, self._search(design, self.basis, block.values[places], self.columns))
+
+        isolating_failures(together, np.flatnonzero(live & ~gaps))
         if (partial := live & gaps).any():
             fits.put(partial, self._fit_with_gaps(block.values[partial], totals[partial]))
         for at in np.flatnonzero(live & ~fits.answered).tolist():
             self._fit_alone(block, at, replace(design, successes=block.values[at]), self.columns, fits)
         return self._counts(block) | {"events": block.values.sum(axis=1)}, fits
 
-    def _fit_with_gaps(self, successes: Floats, totals: Floats) -> Fits:
+    def _fit_with_gaps(self, successes: Floats, totals: Floats) -> Coefficients:
         rate = successes.sum(axis=1, keepdims=True) / totals.sum(axis=1, keepdims=True)
-        starts = first_guess(self.design, self.basis, successes + rate * (self.design.totals - totals))
+        starts = family_of(self.design).first_guess(
+            self.design, self.basis, successes + rate * (self.design.totals - totals)
+        )
         objective = Bordered(self.basis.columns, None, successes, totals, self.design.offset)
-        return fit_without_search(objective, Starts(starts), self.basis.transform[self.columns], self.drop)
+        return screen(objective, Starts(starts), self.basis.transform[self.columns], self.drop)

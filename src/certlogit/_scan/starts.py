@@ -12,8 +12,9 @@ import numpy as np
 from certlogit._base.arrays import Flags, Floats, Ints
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
+from certlogit._fit.surface import Surface
+from certlogit._likelihoods.families import Penalty
 from certlogit._likelihoods.link import Link
-from certlogit._likelihoods.surface import Surface
 from certlogit._numerics.products import Blocks
 from certlogit._scan.fits import Starts
 
@@ -38,7 +39,7 @@ class NullFit(NamedTuple):
 
     @classmethod
     def of(cls, design: Design, basis: Basis) -> "NullFit":
-        surface = Surface(design, basis, True)
+        surface = Surface(design, basis, Penalty.JEFFREYS)
         link = Link(surface.point @ basis.columns + (0 if design.offset is None else design.offset))
         variance = Blocks(basis.columns).quadratic(surface.inverse[None])[0]
         residual = design.successes - design.totals * (link.chance - variance * link.half_slope())

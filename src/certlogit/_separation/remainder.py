@@ -12,11 +12,11 @@ from certlogit._design.basis import Basis, build_basis
 from certlogit._design.design import Design
 from certlogit._design.exact import to_floats
 from certlogit._design.subset import take_rows
-from certlogit._likelihoods.building import build_objective, first_guess
-from certlogit._likelihoods.surface import ONLY, Surface
+from certlogit._fit.pipeline import Batch
+from certlogit._fit.surface import Surface
+from certlogit._likelihoods.families import Penalty
 from certlogit._numerics.rational import Vector, kernel, stack
-from certlogit._numerics.search import Maxima, maximise
-from certlogit._numerics.tolerances import VALUE_TOLERANCE
+from certlogit._numerics.search import THOROUGH, Maxima
 from certlogit._separation.cone import Cone
 
 HANGS_ON_NOISE = (
@@ -33,12 +33,11 @@ class Remainder(NamedTuple):
     embedding: Floats  # from its coefficients to the whole design's
 
     def fit(self) -> Surface:
-        return Surface(self.design, self.basis, penalized=False, embedding=self.embedding)
+        return Surface(self.design, self.basis, Penalty.NONE, embedding=self.embedding)
 
     def maximum(self) -> Maxima:
         """For the fit's value alone, which is settled even where its place is lost in a flat stretch."""
-        objective, start = build_objective(self.design, self.basis, False), first_guess(self.design, self.basis)
-        return maximise(objective, start, ONLY, tolerance=VALUE_TOLERANCE)
+        return Batch.of(self.design, self.basis, Penalty.NONE, effort=THOROUGH.for_values()).maxima
 
 
 def remainder(

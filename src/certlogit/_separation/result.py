@@ -17,7 +17,8 @@ from certlogit._design.design import Design
 from certlogit._design.entrance import build_design
 from certlogit._design.exact import certificate_problem, fraction
 from certlogit._design.subset import count_given, informative_rows, take_rows
-from certlogit._likelihoods.surface import Surface
+from certlogit._fit.surface import Surface
+from certlogit._likelihoods.families import Penalty
 from certlogit._separation.claims import existence_claims, supremum_claim
 from certlogit._separation.cone import Cone
 from certlogit._separation.limits import Evidence, Limit, Limits
@@ -114,7 +115,7 @@ class Separation(Result):
     @cached_property
     def surface(self) -> Surface:
         """The maximum likelihood fit to the rows that are not separated."""
-        return Surface(self.core, self.basis, penalized=False) if self.exists else remainder(self.cone).fit()
+        return Surface(self.core, self.basis, Penalty.NONE) if self.exists else remainder(self.cone).fit()
 
     @property
     def sup_loglik(self) -> float:

@@ -7,20 +7,17 @@ which pairs those are. So draw d pairs of members, solve the concave problem wit
 import math
 from dataclasses import dataclass
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from certlogit._base.arrays import Flags, Floats, Ints
+from certlogit._likelihoods.conditional.objective import ConditionalObjective
 from certlogit._likelihoods.thinning import THIN_SHARE, chances, pull_rows
 from certlogit._numerics.constraints import Fixed
 from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.newton import climb
 from certlogit._numerics.objective import Evaluation
 from certlogit._numerics.tolerances import START_TOLERANCE
-
-if TYPE_CHECKING:
-    from certlogit._likelihoods.conditional.objective import ConditionalObjective
 
 # Rougher solutions often stay in the basin that they came from. Pairs that do not span the space may leave no maximum.
 ROUNDS = 25
@@ -34,7 +31,7 @@ MOST_LEFT_OUT = 0.05  # of the leverage
 class _Anchored:
     """The log-likelihood plus pairs that are half won and half lost. Problem k has the k-th set of pairs."""
 
-    objective: "ConditionalObjective"
+    objective: ConditionalObjective
     outcomes: Ints
     differences: Floats  # problems x pairs x d
     offsets: Floats
@@ -60,7 +57,7 @@ class _Anchored:
 
 
 def extra_starts(
-    objective: "ConditionalObjective",
+    objective: ConditionalObjective,
     points: Floats,
     problems: Ints,
     count: int,
@@ -80,7 +77,7 @@ def extra_starts(
 
 
 @np.errstate(all="ignore")
-def telling_rows(objective: "ConditionalObjective", point: Floats) -> Flags | None:
+def telling_rows(objective: ConditionalObjective, point: Floats) -> Flags | None:
     """Those of the few strata that hold nearly all of the information, and of the strata that are next in line.
 
     None unless the data are so nearly separated: the kernels cannot weight a stratum to stand for others.
@@ -101,7 +98,7 @@ def telling_rows(objective: "ConditionalObjective", point: Floats) -> Flags | No
     return kept[strata] if faithful and 0 < kept[strata].mean() <= THIN_SHARE else None
 
 
-def pulled_pairs(objective: "ConditionalObjective", point: Floats, count: int, constraint: Fixed | None) -> Floats:
+def pulled_pairs(objective: ConditionalObjective, point: Floats, count: int, constraint: Fixed | None) -> Floats:
     """Each start makes one row as likely as the least likely success of its stratum."""
     x, strata = objective.x, objective.strata
     eta = x @ point[0] if objective.offset is None else x @ point[0] + objective.offset
@@ -110,7 +107,7 @@ def pulled_pairs(objective: "ConditionalObjective", point: Floats, count: int, c
     return pull_rows(x - x[partner], eta - eta[partner], point, objective.information(point), count, constraint)
 
 
-def _draw_pairs(objective: "ConditionalObjective", points: Floats, uniform: Floats) -> tuple[Ints, Ints]:
+def _draw_pairs(objective: ConditionalObjective, points: Floats, uniform: Floats) -> tuple[Ints, Ints]:
     """Pairs of rows from one stratum. Most rows are drawn by the sd of their outcome at the point, and some by their
     distance from the centre: a far row has no weight here, but may carry a maximum nearer to the origin.
 
@@ -142,7 +139,7 @@ def _pick(edges: Floats, spots: Floats) -> Ints:
     return np.minimum(np.searchsorted(edges, spots, side="right"), len(edges) - 1) - 1
 
 
-def _canonical_order(objective: "ConditionalObjective") -> tuple[Ints, Floats]:
+def _canonical_order(objective: ConditionalObjective) -> tuple[Ints, Floats]:
     """The rows in an order, stratum by stratum, that depends on their values alone, and a key that tells them apart."""
     keys = objective.x @ np.cos(np.arange(objective.dimension))
     keys = np.round(keys if objective.offset is None else keys + np.pi * objective.offset, 9)

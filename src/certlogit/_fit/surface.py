@@ -1,84 +1,89 @@
 """One data set's objective, climbed to its global maximum and explored in the user's coefficients."""
 
+import warnings
+from collections.abc import Callable, Hashable
 from fractions import Fraction
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 
-from certlogit._base.arrays import Floats, every, some
-from certlogit._base.errors import ConvergenceError
+from certlogit._base.arrays import Floats, every
 from certlogit._base.tails import critical_z
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
 from certlogit._design.exact import exact_rows, fraction
-from certlogit._likelihoods.building import Likelihood, build_objective, first_guess
-from certlogit._likelihoods.head_start import HeadStart, guess_limits, head_start, shares_batch
-from certlogit._likelihoods.jeffreys import Jeffreys
+from certlogit._fit.head_start import HeadStart, guess_limits, head_start, shares_batch
+from certlogit._fit.pipeline import Batch
+from certlogit._likelihoods.families import Penalty
 from certlogit._numerics.constraints import Fixed, Level
-from certlogit._numerics.matrices import identity, invert
+from certlogit._numerics.matrices import identity
 from certlogit._numerics.newton import Summit
 from certlogit._numerics.objective import Evaluation
 from certlogit._numerics.polish import polish
-from certlogit._numerics.profile import Anchors, Limits, constrained_maxima, gaps, outermost, rises_above
-from certlogit._numerics.search import Maxima, maximise
+from certlogit._numerics.profile import Limits, gaps
+from certlogit._numerics.search import Effort, Maxima
 
 ONLY = np.zeros(1, np.intp)  # the number of the one problem
 USUAL_DROP = critical_z(0.05) ** 2 / 2
-
-
-def anchors_of(objective: Likelihood, maxima: Maxima) -> Anchors:
-    """Raises if the information is singular at any problem's estimate, which then has no standard errors."""
-    with np.errstate(all="ignore"):
-        inverse, log_det = invert(objective.information(maxima.peaks.points))
-    if -np.inf in log_det[maxima.peaks.owners.searchsorted(np.arange(len(maxima.values)))]:
-        raise ConvergenceError(
-            "The estimate exists, but the likelihood is flat to working precision around it, because the data are "
-            "very nearly separated. Look for wild values, or use Firth's penalized fit."
-        )
-    return Anchors(maxima.peaks, inverse)
+T = TypeVar("T")
 
 
 class Surface:
-    """A linear combination of the coefficients is a row; a stack of them has one row each.
+    """A batch of one. A linear combination of the coefficients is a row; a stack of them has one row each.
 
     The maximum must exist. `embedding` turns the design's coefficients into those that the rows refer to.
     """
 
-    _variance = np.inf  # the largest of a row's log odds at the maximum, where it is known
-
     def __init__(
-        self, design: Design, basis: Basis, penalized: bool, least_starts: int = 0, embedding: Floats | None = None
+        self, design: Design, basis: Basis, penalty: Penalty, least_starts: int = 0, embedding: Floats | None = None
     ) -> None:
-        self.design, self.basis, self.penalized, self.least_starts = design, basis, penalized, least_starts
+        self.design, self.basis, self.penalty = design, basis, penalty
         self.transform = basis.transform if embedding is None else embedding @ basis.transform
-        self.objective = build_objective(design, basis, penalized)
-        self.maxima = maximise(self.objective, first_guess(design, basis), ONLY, least_starts=least_starts)
-        if self.maxima.starts[0] > 1:  # where there may be rivals, the top can be far flatter than the solver assumes
-            self.maxima.points[0] = self.maxima.peaks.points[0] = polish(self.objective, self.maxima.points[0], None)
-        self.point: Floats = self.maxima.points[0]
-        self.value = float(self.maxima.values[0])
-        peaks, objective = self.maxima.peaks, self.objective
-        if isinstance(objective, Jeffreys) and (recalled := objective.recall(peaks.points)):
-            self.anchors, self._variance = Anchors(peaks, recalled[0]), recalled[1].item()
+        self.batch = Batch.of(design, basis, penalty, effort=Effort(least_starts=least_starts))
+        self.objective = self.batch.objective
+        self._remembered: dict[Hashable, tuple[int, Any]] = {}
+        self._revision = 0
+        if len(self.maxima.peaks.values) > 1:  # with rivals about, the usual tests may well meet a higher one
+            self.batch.coefficients(self.transform[basis.kept], tested=True)
+            self._revision = self.batch.revision
+        if self.maxima.starts[0] > 1:  # such a top can be far flatter than the solver assumes
+            self.maxima.points[0] = self.maxima.peaks.points[0] = polish(self.objective, self.point, None)
+            self.batch.forget_anchors()
 
-    @cached_property
-    def anchors(self) -> Anchors:
-        return anchors_of(self.objective, self.maxima)
+    @property
+    def maxima(self) -> Maxima:
+        return self.batch.maxima
+
+    @property
+    def point(self) -> Floats:
+        point: Floats = self.batch.maxima.points[0]
+        return point
+
+    @property
+    def value(self) -> float:
+        return float(self.batch.maxima.values[0])
 
     @property
     def inverse(self) -> Floats:
         """Of the information at the maximum, in the solver's coordinates."""
-        inverse: Floats = self.anchors.inverse[0]
+        inverse: Floats = self.batch.anchors.inverse[0]
         return inverse
 
-    @cached_property
+    @property
     def loglik(self) -> float:
-        return float(self.objective.loglik(self.point[None], ONLY)[0])
+        return self.remember("loglik", lambda: float(self.objective.loglik(self.point[None], ONLY)[0]))
 
     @cached_property
     def shift(self) -> float:
-        """What a value of the objective gains in the user's coordinates: the penalty depends on the units."""
-        return -self.basis.log_det if self.penalized else 0.0
+        return self.penalty.in_users_units(self.basis)
+
+    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Something that is computed from the estimate, and so lapses if a better one is found."""
+        while self._remembered.get(key, (None,))[0] != self.batch.revision:
+            self._remembered[key] = self.batch.revision, compute()
+        known: T = self._remembered[key][1]
+        return known
 
     def evaluate(self, points: Floats) -> Evaluation:
         with np.errstate(all="ignore"):
@@ -89,13 +94,13 @@ class Surface:
         normals = rows.dot(self.transform)
         level = Level.both_ways(normals, np.full(len(rows), self.value - drop))
         usual = drop == USUAL_DROP and self._are_coefficients(rows) and shares_batch(self.objective)
-        known = self._head_start.limits if usual else None
-        starts = known or guess_limits(self.objective, self.anchors, level, self._variance)
-        ends = outermost(self.objective, self.anchors, np.zeros(2 * len(rows), np.intp), level, starts=starts)
+        starts = (self._head_start.limits if usual else None) or guess_limits(self.objective, self.batch.anchors, level)
+        ends = self.batch.limits(np.zeros(2 * len(rows), np.intp), level.normals, drop, starts=starts)
+        self._announce_revision()
         return np.vecdot(ends.points.reshape(2, *normals.shape), normals).T, ends
 
     def gaps(self, row: Floats, drop: float) -> list[tuple[float, float]]:
-        return gaps(self.objective, self.anchors, row @ self.transform, self.value - drop)
+        return gaps(self.objective, self.batch.anchors, row @ self.transform, self.value - drop)
 
     def profile(self, rows: Floats, targets: Floats) -> Maxima:
         """The global maximum under each set of constraints: `rows` is B x k x d and `targets` is B x k."""
@@ -109,19 +114,27 @@ class Surface:
     def _are_coefficients(self, rows: Floats) -> bool:
         return rows is identity(len(self.transform))
 
-    @cached_property
+    @property
     def _head_start(self) -> HeadStart:
         """Nearly everyone asks for both the 95% limits and the tests of the coefficients."""
-        return head_start(self.objective, self.anchors, self.transform, self.value - USUAL_DROP)
+        level = self.value - USUAL_DROP
+        return self.remember(
+            "head start", lambda: head_start(self.objective, self.batch.anchors, self.transform, level)
+        )
 
     def _constrained(self, planes: Fixed, known: Summit | None = None) -> Maxima:
-        fits = constrained_maxima(self.objective, self.anchors, np.zeros(len(planes.targets), np.intp), planes, known)
-        if some(rises_above(fits.values, self.value)):
-            raise ConvergenceError(
-                "A constrained fit rose above the estimate, so the search missed the global maximum. "
-                "Fit again with more starts, such as starts=2000."
-            )
+        fits = self.batch.constrained(np.zeros(len(planes.targets), np.intp), planes, known)
+        self._announce_revision()
         return fits
+
+    def _announce_revision(self) -> None:
+        if self._revision != self.batch.revision:
+            self._revision = self.batch.revision
+            warnings.warn(
+                "A limit or a test led to a higher maximum, which is now the estimate. Compute again whatever was "
+                "taken from this fit before, such as its params, contrasts or risks.",
+                stacklevel=2,
+            )
 
     def exact_coefficients(self, point: Floats) -> list[Fraction]:
         """The design's coefficients at a point, with an intercept that loses no digits to a far origin."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from certlogit._base.arrays import HALF, Floats, every
 from certlogit._likelihoods.binomial import Binomial
-from certlogit._likelihoods.building import Likelihood
+from certlogit._likelihoods.families import Likelihood
 from certlogit._likelihoods.jeffreys import Jeffreys
 from certlogit._likelihoods.link import Link
 from certlogit._numerics.constraints import Fixed, Level
@@ -17,7 +17,6 @@ from certlogit._numerics.tolerances import VALUE_TOLERANCE
 MOST_WORK = 50_000  # rows x columns^2
 FARTHEST_SQUARE = 4.0  # of a row's move in log odds; beyond it the cubic term is no guide
 FEWEST_TO_POLISH = 200  # rows for each column; with fewer, better starts save no round
-SLIGHT_VARIANCE = 3e-3  # if no row's is larger, a limit needs only one round from the quadratic guess
 LONGEST_CHORD = 3.0  # in standard errors; a longer step shows that the curvature has changed too much
 
 
@@ -54,11 +53,11 @@ def head_start(objective: Likelihood, anchors: Anchors, normals: Floats, level: 
     return HeadStart(limits if arrived else None, tests if every(tests.converged) else None)
 
 
-def guess_limits(objective: Likelihood, anchors: Anchors, level: Level, variance: float) -> Floats | None:
-    """Starts that save the limits a round, or None. `variance` is the largest of a row's log odds at the maximum."""
+def guess_limits(objective: Likelihood, anchors: Anchors, level: Level) -> Floats | None:
+    """Starts that save the limits a round, or None."""
     if not isinstance(objective, Binomial) or not _is_long(objective):
         return None
-    if len(anchors.inverse) > 1 or variance < SLIGHT_VARIANCE:
+    if len(anchors.inverse) > 1:
         return None
     with np.errstate(invalid="ignore"):
         guess = _cubic_guess(objective, anchors, level)

@@ -1,0 +1,1 @@
+"""The one pipeline that every likelihood fit goes through: maximise, settle the maximum, then limits and tests."""
