@@ -86,7 +86,7 @@ class Forger:
             with np.errstate(all="ignore"):
                 for move in moves:
                     move(rng, forged)
-        except (LookupError, ValueError, ArithmeticError, cl.ConvergenceError):
+        except (LookupError, TypeError, ValueError, ArithmeticError, cl.ConvergenceError):
             return None, ""
         if forged == self.honest:
             return None, ""
@@ -404,7 +404,7 @@ class Audit:
 
     def start(self, model, witness):
         """A concave objective needs none."""
-        return (*(Fraction(f"{float(exact(witness['point'][j])):.12g}") * model.penalized for j in model.columns),)
+        return (*(Fraction(f"{float(exact(witness['point'][j]) * model.penalized):.12g}") for j in model.columns),)
 
     def check_fit(self, model, claims, verdict):
         rows = {self.problem["terms"].index(row["term"]): row for row in verdict.table}

@@ -11,7 +11,7 @@ import pandas as pd
 from harness import Workload
 
 import certlogit as cl
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 FORMULA = "died ~ age + dose + arm * sex + score"
 

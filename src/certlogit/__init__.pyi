@@ -6,9 +6,9 @@ from ._base.errors import LimitError as LimitError
 from ._base.errors import MissingDependencyError as MissingDependencyError
 from ._base.verification import verify as verify
 from ._coverage.measuring import coverage as coverage
-from ._exact.odds_ratio import odds_ratio as odds_ratio
-from ._exact.regression import exact as exact
-from ._exact.table_scan import scan_tables as scan_tables
+from ._exact.regression.result import exact as exact
+from ._exact.tables.odds_ratio import odds_ratio as odds_ratio
+from ._exact.tables.scan import scan_tables as scan_tables
 from ._files.reading import read as read
 from ._models.conditional import conditional as conditional
 from ._models.firth import firth as firth

@@ -195,7 +195,7 @@ class Shown(NamedTuple):
     settings: Mapping[str, Any] = {}
 
 
-class Rule(NamedTuple):
+class ClaimRule(NamedTuple):
     """How one claim is read and checked. `check(problem, claim)` raises, or returns what it established."""
 
     shape: dict[str, Any]  # the fields beside "grade"
@@ -207,7 +207,7 @@ class Kind(NamedTuple):
 
     shape: dict[str, Any]
     build: Callable[[dict[str, Any], Work], Any]
-    rules: dict[str, Rule]
+    rules: dict[str, ClaimRule]
     numbers: Callable[[Any], Iterable[tuple[int, str]]]  # the cells of a complete answer
 
 
@@ -223,7 +223,7 @@ TOLERANCE = Fraction(1, 10**9)  # between a reported float and what is proved
 
 
 @dataclass(frozen=True)
-class Statistic:
+class Tilted:
     lowest: int
     highest: int
     floors: Callable[[Fraction, int], Floors]  # at theta, to so many places
@@ -262,7 +262,7 @@ class Statistic:
         return side * math.inf if self.step or side > 0 else 0.0
 
 
-def check_estimate(statistic: Statistic, claim: dict[str, Any]) -> Shown:
+def check_estimate(statistic: Tilted, claim: dict[str, Any]) -> Shown:
     value, down, up = claim["value"], statistic.lowest < 0, statistic.highest > 0
     if down and up:
         statistic.check_root("estimate", value, claim["witness"], 0, "", Fraction(0))
@@ -274,7 +274,7 @@ def check_estimate(statistic: Statistic, claim: dict[str, Any]) -> Shown:
     return Shown(detail, "proved", {(0, "estimate"): (value, True)}, {"estimator": "conditional maximum likelihood"})
 
 
-def check_median(statistic: Statistic, claim: dict[str, Any]) -> Shown:
+def check_median(statistic: Tilted, claim: dict[str, Any]) -> Shown:
     require((statistic.lowest < 0) != (statistic.highest > 0), "the observed value is not at one end of the support")
     side = 1 if statistic.lowest else -1
     statistic.check_root("median-unbiased estimate", claim["value"], claim["witness"], side, "", Fraction(1, 2))
@@ -288,7 +288,7 @@ def tested_sides(claim: dict[str, Any]) -> list[int]:
     return {"two-sided": [1, -1], "greater": [1], "less": [-1]}[claim["alternative"]]
 
 
-def check_interval(statistic: Statistic, claim: dict[str, Any]) -> Shown:
+def check_interval(statistic: Tilted, claim: dict[str, Any]) -> Shown:
     sides = tested_sides(claim)
     require(0 < (level := claim["alpha"] / len(sides)) < 0.5, "a tail must lie between 0 and 1/2")
     for name, side, room in (("lower", 1, statistic.lowest), ("upper", -1, statistic.highest)):
@@ -302,7 +302,7 @@ def check_interval(statistic: Statistic, claim: dict[str, Any]) -> Shown:
     return Shown(f"each finite {claim['method']} limit leaves {float(level):g} in its tail", "proved", cells, settings)
 
 
-def check_p_value(statistic: Statistic, claim: dict[str, Any]) -> Shown:
+def check_p_value(statistic: Tilted, claim: dict[str, Any]) -> Shown:
     sides, value = tested_sides(claim), claim["value"]
     require(claim["null"] == 0 if statistic.step else claim["null"] > 0, "this null value cannot be checked")
     require(0 <= value <= 1, "a p-value lies between 0 and 1")
@@ -340,7 +340,7 @@ def table_floors(n1: int, n2: int, s: int, theta: Fraction, places: int, work: W
     return mode - len(down) + 2, [weight * up[0] // total for weight in weights]
 
 
-def tables_statistic(fields: dict[str, Any], work: Work) -> Statistic:
+def tables_statistic(fields: dict[str, Any], work: Work) -> Tilted:
     tables = fields["tables"]
     expect(tables and all([*map(len, table)] == [2, 2] for table in tables), "tables must be 2 x 2")
     margins, observed = Counter((a + b, c + d, a + c) for (a, b), (c, d) in tables), sum(t[0][0] for t in tables)
@@ -367,10 +367,10 @@ def tables_statistic(fields: dict[str, Any], work: Work) -> Statistic:
             parts = [add(*squares, *parts)] if squares and parts else squares + parts
         return range(parts[0][0] - observed, parts[0][0] - observed + len(parts[0][1])), parts[0][1]
 
-    return Statistic(-sum(min(a, d) for (a, _), (_, d) in tables), sum(min(b, c) for (_, b), (c, _) in tables), floors)
+    return Tilted(-sum(min(a, d) for (a, _), (_, d) in tables), sum(min(b, c) for (_, b), (c, _) in tables), floors)
 
 
-def counts_statistic(term: dict[str, Any], work: Work) -> Statistic:
+def counts_statistic(term: dict[str, Any], work: Work) -> Tilted:
     steps, counts = term["steps"], term["counts"]
     expect(len(steps) == len(counts) and steps == sorted(set(steps)) and 0 in steps, "steps must ascend through 0")
     expect(min(counts) > 0 and term["step"] > 0 and steps[-1] - steps[0] < 10**80, "counts or steps are out of range")
@@ -394,7 +394,7 @@ def counts_statistic(term: dict[str, Any], work: Work) -> Statistic:
             context.rounding = ROUND_FLOOR
             return steps, [int((weight / total).scaleb(places)) for weight in weights()]
 
-    return Statistic(steps[0], steps[-1], floors, term["step"])
+    return Tilted(steps[0], steps[-1], floors, term["step"])
 
 
 def whole_steps(column: list[Fraction], shifted: bool, work: Work) -> tuple[list[int], Fraction]:
@@ -492,7 +492,7 @@ def check_observed(problem: dict[str, Any], term: dict[str, Any]) -> None:
     require(observed == term["observed"], f"the statistic of column {term['column']} is not that of the data")
 
 
-def for_each_term(rule: Rule) -> Rule:
+def for_each_term(rule: ClaimRule) -> ClaimRule:
     def check(problem: dict[str, Any], claim: dict[str, Any]) -> Shown:
         columns = distinct([part["column"] for part in claim["terms"]])
         require(set(columns) <= problem["terms"].keys(), "no such term")
@@ -508,7 +508,7 @@ def for_each_term(rule: Rule) -> Rule:
             return Shown(detail + ", if the given distribution is right", "recomputed")
         return Shown(detail, "proved", cells, found[0].settings)
 
-    return Rule({"terms": [{"column": natural} | rule.shape]}, check)
+    return ClaimRule({"terms": [{"column": natural} | rule.shape]}, check)
 
 
 def numbers_of(columns: Iterable[int]) -> list[tuple[int, str]]:
@@ -522,10 +522,10 @@ TEST = {
 }
 LIMITS = {"alpha": rational, "lower": real, "upper": real, "witness?": {"lower?": BRACKET, "upper?": BRACKET}}
 LATTICE_RULES = {
-    "estimate": Rule({"value": real, "witness?": BRACKET}, check_estimate),
-    "median_unbiased": Rule({"value": real, "witness": BRACKET}, check_median),
-    "interval": Rule({**TEST, **LIMITS}, check_interval),
-    "p_value": Rule({**TEST, "null": rational, "value": real}, check_p_value),
+    "estimate": ClaimRule({"value": real, "witness?": BRACKET}, check_estimate),
+    "median_unbiased": ClaimRule({"value": real, "witness": BRACKET}, check_median),
+    "interval": ClaimRule({**TEST, **LIMITS}, check_interval),
+    "p_value": ClaimRule({**TEST, "null": rational, "value": real}, check_p_value),
 }
 COUNTS = {"column": natural, "observed": rational, "step": rational, "steps": [integer], "counts": [integer]}
 DESIGN = {"terms": [text], "columns": [[rational]], "successes": [natural], "totals": [natural]}
@@ -533,7 +533,7 @@ KINDS["odds_ratio"] = Kind({"tables": [[[natural]]]}, tables_statistic, LATTICE_
 KINDS["exact"] = Kind(
     {**DESIGN, "offset?": [rational], "strata?": [natural]},
     exact_problem,
-    {"distribution": Rule({"terms": [{**COUNTS, "order": [natural], "split": natural}]}, check_distribution)}
+    {"distribution": ClaimRule({"terms": [{**COUNTS, "order": [natural], "split": natural}]}, check_distribution)}
     | {name: for_each_term(rule) for name, rule in LATTICE_RULES.items()},
     lambda problem: numbers_of(problem["terms"]),
 )
@@ -1298,10 +1298,10 @@ class Trials(Likelihood):
                 -(self.link.distance.take(rows) - v.sqrt() * ((headroom + support / s**2) / slope)).at_least(0)
             ).exp()
             p -= (p - odds / (odds + 1)).at_least(0)
-        threat = (self.data.totals.take(rows) * v).dot((p * excess(v, p)).at_least(0))
-        if threat.low <= support < threat.high:
+        convex_part = (self.data.totals.take(rows) * v).dot((p * excess(v, p)).at_least(0))
+        if convex_part.low <= support < convex_part.high:
             raise ImpreciseError
-        return threat.high <= support
+        return convex_part.high <= support
 
 
 class Subsets(Likelihood):
@@ -1396,8 +1396,8 @@ class LargeStrata(Likelihood):
         if ((data.totals * self.p - data.successes).sums(data.runs)).size >> self.bits:
             raise ImpreciseError
         self.nodes = list(self.find_nodes())
-        self.chance = total(weight[0] for _, weight in self.nodes).widened(Fraction(1, 1 << self.bits))
-        self.loglik = data.repeats.dot(link.logliks().sums(data.runs) - self.chance.log())
+        self.mass = total(weight[0] for _, weight in self.nodes).widened(Fraction(1, 1 << self.bits))
+        self.loglik = data.repeats.dot(link.logliks().sums(data.runs) - self.mass.log())
 
     def swaps(self) -> list[int]:
         return [min(chosen, members - chosen) for chosen, members in zip(self.chosen, self.members, strict=True)]
@@ -1436,8 +1436,8 @@ class LargeStrata(Likelihood):
 
         At a node the rows are independent, with complex probabilities q. The moments are the weighted means of theirs.
         """
-        data, unit = self.data, Fraction(1, 1 << self.bits) / self.chance.low
-        weights = [(raw[0] / self.chance, raw[1] / self.chance) for _, raw in self.nodes]
+        data, unit = self.data, Fraction(1, 1 << self.bits) / self.mass.low
+        weights = [(raw[0] / self.mass, raw[1] / self.mass) for _, raw in self.nodes]
         variance, gaps = [], []
         for ((cos, sin), _), weight in zip(self.nodes, weights, strict=True):
             ahead = self.p * cos, self.p * sin
@@ -1546,7 +1546,7 @@ Point = list[Fraction]
 Tie = tuple[list[int], Fraction, Fraction, Fraction]  # a success less a failure: its x, offset, weight and least count
 
 
-class Objective:
+class Criterion:
     """A log likelihood, penalized or not, in the columns `free`. A point's other coefficients stay as they are."""
 
     def __init__(
@@ -1585,7 +1585,7 @@ class Objective:
         return precisely(decide, "a point is too near the cut to tell")
 
     def require_unrivalled(self, found: "Maximum", *starts: Point) -> None:
-        """In a small problem, climb from the obvious starts too. That can refute a local maximum, never prove it."""
+        """In a small problem, iterate from the obvious starts too. That can refute a local maximum, never prove it."""
         rows = sum(len(unit) for units in self.families.values() for unit in units)
         if (
             found.everywhere
@@ -1600,7 +1600,7 @@ class Objective:
                     require(local.value.low < found.high + FARTHEST, "there is a higher maximum than its witness")
                     if not local.size or 100 * local.gradient[: local.size].length < 1:
                         break
-                    point = local.climb()
+                    point = local.newton_step()
 
     def maximum(
         self, witness: dict[str, Any], held: int | None, gap: Fraction, distance: Fraction | None = None
@@ -1621,7 +1621,7 @@ class Objective:
                 require(local.value.low < start + FARTHEST, "a witness is not near a maximum")
                 if found := local.enclosure(witness, gap, distance):
                     return found
-                point = local.climb()
+                point = local.newton_step()
             return None
 
         found = precisely(attempt, "no maximum could be enclosed near a witness", min(self.needed))
@@ -1656,7 +1656,7 @@ class Maximum(NamedTuple):
 class Local:
     """The objective at a point, in scaled columns. A held column comes last, so that it alone moves the last z."""
 
-    def __init__(self, objective: Objective, point: Point, held: int | None, bits: int) -> None:
+    def __init__(self, objective: Criterion, point: Point, held: int | None, bits: int) -> None:
         self.objective, self.point, self.held, self.bits = objective, point, held, bits
         self.order = sorted(objective.free, key=lambda j: j == held)
         self.size = len(self.order) - (held is not None)
@@ -1783,7 +1783,7 @@ class Local:
         factor = whitening(gram([columns[j] for j in order], shares * shares))
         return products([self.score], factor)[0].length * room
 
-    def climb(self) -> Point:
+    def newton_step(self) -> Point:
         """Newton's step, halved or doubled where that is seen to be better. Nothing that is proved rests on it."""
         gradient = products([self.score], self.guess)[0]
         if self.objective.penalized:
@@ -1850,7 +1850,7 @@ def magnitude(interval: Interval) -> Interval:
     return max(interval[0], -interval[1], Fraction(0)), max(-interval[0], interval[1])
 
 
-def natural_sizes(objective: Objective) -> dict[int, Fraction]:
+def natural_sizes(objective: Criterion) -> dict[int, Fraction]:
     """For each coefficient, a change that moves the log odds by about 1, whatever the others do."""
 
     def attempt(bits: int) -> dict[int, Fraction]:
@@ -1866,10 +1866,10 @@ def natural_sizes(objective: Objective) -> dict[int, Fraction]:
     return precisely(attempt, "the columns are too nearly dependent") if objective.free else {}
 
 
-class Estimates:
+class Enclosures:
     """The maximum of an objective, and what is measured from it."""
 
-    def __init__(self, objective: Objective, witness: dict[str, Any], distance: Fraction = NEGLIGIBLE) -> None:
+    def __init__(self, objective: Criterion, witness: dict[str, Any], distance: Fraction = NEGLIGIBLE) -> None:
         self.objective, self.top = objective, objective.maximum(witness, None, GAP / 10**6, distance)
         self.natural, self.everywhere = natural_sizes(objective), self.top.everywhere
         local = self.top.local
@@ -1920,7 +1920,7 @@ class Estimates:
         return self.bracket(self.objective, entry["witness"], column, limit, sign * tolerance, alpha)
 
     def bracket(
-        self, objective: Objective, witness: dict[str, Any], column: int, limit: Fraction, out: Fraction, alpha: float
+        self, objective: Criterion, witness: dict[str, Any], column: int, limit: Fraction, out: Fraction, alpha: float
     ) -> bool:
         """A point is inside the cut by limit - out, and the maximum is below it on a plane no further than limit + out.
 
@@ -1964,7 +1964,7 @@ class Estimates:
         slope = (self.top.low - found.high) / max(distances)
         return slope > 0 and found.low + slope * inwards > highest and found.high - slope * outwards < lowest
 
-    def check_test(self, entry: dict[str, Any], wald: bool, objective: Objective | None = None) -> bool:
+    def check_test(self, entry: dict[str, Any], wald: bool, objective: Criterion | None = None) -> bool:
         column, statistic, everywhere = entry["column"], entry["statistic"], True
         require(0 <= statistic < math.inf, "a statistic must be finite and not negative")
         if wald or column in self.by_wald:
@@ -2011,7 +2011,7 @@ class Fitted(Regression):
             units.append(tuple(sorted(Row(*key, *count) for key, count in counts.items())))
         return units
 
-    def limiting(self, cone: Regression, witness: dict[str, Any], *held: int) -> Objective:
+    def limiting(self, cone: Regression, witness: dict[str, Any], *held: int) -> Criterion:
         """The likelihood of the rows that a cone leaves tied. Its maximum is the supremum of the whole one."""
         rest, size = cone.tied(witness)[1], cone.rank - len(witness["span"])
         places = independent(cone.differences(rest), size, self.work)
@@ -2024,13 +2024,13 @@ class Fitted(Regression):
             offset = sum((sign * self.offset[row] for sign, row in ends), Fraction())
             ties.append((x, offset, pair["weight"], Fraction(1) if self.strata else count))
         free = [*(cone.kept[place] for place in places), *held]
-        return Objective(self.units(rest), self.scale, free, bool(self.strata), ties=ties)
+        return Criterion(self.units(rest), self.scale, free, bool(self.strata), ties=ties)
 
     @cached_property
-    def objective(self) -> Objective:
+    def objective(self) -> Criterion:
         _ = self.rest
         if self.penalized:
-            return Objective(self.units(self.groups), self.scale, self.kept, bool(self.strata), penalized=True)
+            return Criterion(self.units(self.groups), self.scale, self.kept, bool(self.strata), penalized=True)
         return self.limiting(self, self.claims["existence"]["witness"])
 
     @cached_property
@@ -2053,10 +2053,10 @@ class Fitted(Regression):
         return full | {"binding": full["proof"] != "none" and not rough}
 
     @cached_property
-    def _outcomes(self) -> dict[str, Estimates | Exception]:
+    def _outcomes(self) -> dict[str, Enclosures | Exception]:
         return {}
 
-    def once(self, name: str, build: Callable[[], Estimates]) -> Estimates:
+    def once(self, name: str, build: Callable[[], Enclosures]) -> Enclosures:
         """Several claims rest on one maximum, and a failure is not worth finding twice."""
         if name not in self._outcomes:
             try:
@@ -2068,9 +2068,9 @@ class Fitted(Regression):
         return found
 
     @property
-    def fit(self) -> Estimates:
+    def fit(self) -> Enclosures:
         require("estimate" in self.claims, "there is no estimate to refer to")
-        return self.once("fit", lambda: Estimates(self.objective, self.witness(self.claims["estimate"]["witness"])))
+        return self.once("fit", lambda: Enclosures(self.objective, self.witness(self.claims["estimate"]["witness"])))
 
     @property
     def calibration(self) -> str | None:
@@ -2079,11 +2079,11 @@ class Fitted(Regression):
         return str(claim["method"]) if claim and claim["bse"] is not None else None
 
     @property
-    def reported(self) -> Estimates:
+    def reported(self) -> Enclosures:
         return self.calibrated if self.calibration else self.fit
 
     @property
-    def calibrated(self) -> Estimates:
+    def calibrated(self) -> Enclosures:
         claim = self.claims["calibration"]
         require(self.kept, "there is no coefficient to correct")
         if not (any(self.success) and any(self.failure)):
@@ -2111,7 +2111,7 @@ class Fitted(Regression):
         raise FalseClaimError("there is no intercept to correct")
 
 
-def flac(problem: Fitted, point: Point) -> Estimates:
+def flac(problem: Fitted, point: Point) -> Enclosures:
     """Maximum likelihood with each row added again, with half its leverage as successes and a last column of ones."""
     (local, blur), (rows,) = problem.sharp_firth(), problem.objective.groups
     (trials,) = local.parts
@@ -2120,18 +2120,18 @@ def flac(problem: Fitted, point: Point) -> Estimates:
     added = [Row((*row.x, 1), row.offset, h / 2, h) for row, h in zip(rows, leverages.centres, strict=True)]
     both = (*(row._replace(x=(*row.x, 0)) for row in rows), *added)
     free, blurred = [*problem.kept, problem.width], (0, 3 * blur + leverages.error)
-    found = Estimates(Objective([both], [*problem.scale, 1], free, blur=blurred), problem.witness(point, extra=1))
+    found = Enclosures(Criterion([both], [*problem.scale, 1], free, blur=blurred), problem.witness(point, extra=1))
     found.everywhere = problem.fit.everywhere
     return found
 
 
-def flic(problem: Fitted, point: Point) -> Estimates:
+def flic(problem: Fitted, point: Point) -> Enclosures:
     """All log odds are shifted by maximum likelihood. At the weighted mean of x they are independent of the slopes."""
     (local, blur), (rows,), constant = problem.sharp_firth(), problem.objective.groups, problem.constant()
     eta, first = local.parts[0].eta, min(constant)
     shifted = tuple(Row((1,), offset, row.successes, row.total) for row, offset in zip(rows, eta.centres, strict=True))
     start = problem.witness(point) | {"point": [(point[first] - local.point[first]) / constant[first]]}
-    shift = Estimates(Objective([shifted], [1], [0], blur=(blur + eta.error, 0)), start, root_above(blur + eta.error))
+    shift = Enclosures(Criterion([shifted], [1], [0], blur=(blur + eta.error, 0)), start, root_above(blur + eta.error))
     least, most = shift.values[0]
     moved = Balls.of([least], local.bits).widened(most - least + blur)
     link = Logistic(eta + moved, local.parts[0].data)
@@ -2163,7 +2163,7 @@ def check_supremum(problem: Fitted, claim: dict[str, Any]) -> Shown:
     return Shown(f"the log likelihood rises to {claim['value']:.8g}")
 
 
-def coefficient_cells(problem: Fitted, fit: Estimates, claim: dict[str, Any]) -> Cells:
+def coefficient_cells(problem: Fitted, fit: Enclosures, claim: dict[str, Any]) -> Cells:
     errors, cells = [None] * problem.width if claim["bse"] is None else claim["bse"], Cells()
     require(len(claim["params"]) == len(errors) == problem.width, "there must be one value for each term")
     for j, (estimate, error, tendency) in enumerate(zip(claim["params"], errors, problem.tendencies, strict=True)):
@@ -2217,7 +2217,7 @@ def check_calibration(problem: Fitted, claim: dict[str, Any]) -> Shown:
     return Shown(detail + beneath(fit), grade_of(fit.everywhere), cells, settings)
 
 
-def beneath(fit: Estimates) -> str:
+def beneath(fit: Enclosures) -> str:
     return "" if fit.everywhere else "; all are measured from an estimate that is NOT shown to be global"
 
 
@@ -2225,12 +2225,12 @@ def grade_of(everywhere: bool) -> str:
     return "proved" if everywhere else "local"
 
 
-def method_name(fit: Estimates, claim: dict[str, Any], usual: str) -> str:
+def method_name(fit: Enclosures, claim: dict[str, Any], usual: str) -> str:
     return "Wald" if claim["method"] == "wald" else usual + " (Wald for the intercept)" * bool(fit.by_wald)
 
 
 def tally(
-    fit: Estimates, claim: dict[str, Any], proofs: Mapping[tuple[int, str], bool], *words: str
+    fit: Enclosures, claim: dict[str, Any], proofs: Mapping[tuple[int, str], bool], *words: str
 ) -> tuple[str, str]:
     """The detail and the grade of some limits or tests. The words name them, and say what a proof and its lack mean."""
     noun, profile, proved, otherwise = words
@@ -2317,17 +2317,17 @@ def regression_kind(strata: str, objectives: tuple[str, ...], *claims: str) -> K
     one_sided = {"alpha": real, "columns": [natural], "limits": [[real]], "p": [real], "witness+": [held]}
     method = {"method+": ("profile", "wald")}
     rules = {
-        "rank": Rule(rank, check_rank),
-        "existence": Rule(existence | {"witness": cone}, check_existence),
-        "limits": Rule({"limits": [text], "witness": limits}, check_cone_limits),
-        "supremum": Rule({"value": real, "witness": [rational]}, check_supremum),
-        "estimate": Rule(estimate | {"witness": point}, check_fit),
-        "calibration": Rule(calibration, check_calibration),
-        "intervals": Rule(method | {"alpha": real, "limits": [limit]}, check_intervals),
-        "tests": Rule(method | {"tests": [test]}, check_tests),
-        "one_sided": Rule(method | one_sided, check_one_sided),
-        "derived": Rule({"what": text}, check_derived),
-        "search": Rule({"starts": natural, "other_maxima": [[real]]}, check_search),
+        "rank": ClaimRule(rank, check_rank),
+        "existence": ClaimRule(existence | {"witness": cone}, check_existence),
+        "limits": ClaimRule({"limits": [text], "witness": limits}, check_cone_limits),
+        "supremum": ClaimRule({"value": real, "witness": [rational]}, check_supremum),
+        "estimate": ClaimRule(estimate | {"witness": point}, check_fit),
+        "calibration": ClaimRule(calibration, check_calibration),
+        "intervals": ClaimRule(method | {"alpha": real, "limits": [limit]}, check_intervals),
+        "tests": ClaimRule(method | {"tests": [test]}, check_tests),
+        "one_sided": ClaimRule(method | one_sided, check_one_sided),
+        "derived": ClaimRule({"what": text}, check_derived),
+        "search": ClaimRule({"starts": natural, "other_maxima": [[real]]}, check_search),
     }
     shape = {
         "terms": [text],
@@ -2472,7 +2472,7 @@ class Verdict:
         ]
 
 
-def judge(rule: Rule, problem: Any, claim: dict[str, Any]) -> tuple[bool, Shown]:
+def judge(rule: ClaimRule, problem: Any, claim: dict[str, Any]) -> tuple[bool, Shown]:
     """Every claim is checked as far as it can be. Its own grade can only make it false, by promising more."""
     try:
         try:

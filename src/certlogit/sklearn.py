@@ -8,7 +8,7 @@ from certlogit._base.arguments import check_choice
 from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
 from certlogit._base.extras import require
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 from certlogit._models.firth import FirthFit
 from certlogit._models.fit import Fit
 

@@ -113,7 +113,7 @@ def test_each_family_has_the_derivatives_of_the_definition(family, count, rows, 
     x, offsets, successes, totals = zip(*flat, strict=True)
     problem = {"columns": [*zip(*x, strict=True)], "offset": offsets, "successes": successes, "totals": totals}
     truth = precise.Regression(problem | ({"strata": np.arange(len(flat)) // rows} if stratified else {}), [0, 1], True)
-    objective = checker.Objective(groups, [1, 1], [0, 1], stratified, penalized=True)
+    objective = checker.Criterion(groups, [1, 1], [0, 1], stratified, penalized=True)
     if family == "LargeStrata":
         objective.families = {(checker.LargeStrata, 0, 0): Counter(groups)}
         objective.peaks = objective.sizes = [3, 3]

@@ -104,7 +104,7 @@ def test_a_lower_maximum_cannot_be_proved_global(proof, monkeypatch):
         "witness": {"point": beta, "proof": "none"},
     }
     assert "higher maximum" in cl.verify(certificate).claims["estimate"].detail
-    monkeypatch.setattr(checker.Objective, "require_unrivalled", lambda *_: None)
+    monkeypatch.setattr(checker.Criterion, "require_unrivalled", lambda *_: None)
     assert "NOT shown to be global" in cl.verify(certificate).claims["estimate"].detail
     for support in (1e-9, 0.01, 0.5, 50):
         certificate["claims"]["estimate"]["witness"] |= {"proof": proof, "scale": 1.4, "support": support}

@@ -29,13 +29,13 @@ class Enumerated:
 
     def at(self, b):
         """The log-likelihood, score, information and each row's probability."""
-        loglik, score, information, chances = 0, 0, 0, np.zeros(self.size)
+        loglik, score, information, probabilities = 0, 0, 0, np.zeros(self.size)
         for rows, subsets, t, offset in self.parts:
             log_z = logsumexp(t @ b + offset)
             p = np.exp(t @ b + offset - log_z)
-            mean, chances[rows] = p @ t, p @ subsets
+            mean, probabilities[rows] = p @ t, p @ subsets
             loglik, score, information = loglik - log_z, score - mean, information + (t - mean).T * p @ (t - mean)
-        return loglik, score, information, chances
+        return loglik, score, information, probabilities
 
     def objective(self, b, firth=False):
         loglik, _, information, _ = self.at(np.asarray(b, float))

@@ -56,11 +56,11 @@ def test_infert_agrees_with_survival():
 def test_agrees_with_enumeration(seed):
     data = random_sets(seed, 12).assign(o=lambda frame: np.sin(frame.index))
     found, likelihood = fit(data, offset="o"), Enumerated(data)
-    loglik, score, information, chances = likelihood.at(found.params.to_numpy())
+    loglik, score, information, probabilities = likelihood.at(found.params.to_numpy())
     assert found.llf == pytest.approx(loglik, abs=1e-10)
     assert score == pytest.approx(0, abs=1e-7)
     assert found.cov_params().to_numpy() == pytest.approx(np.linalg.inv(information))
-    assert found.predict() == pytest.approx(chances)
+    assert found.predict() == pytest.approx(probabilities)
     assert [loglik - profile(data, 0, limit) for limit in found.conf_int().iloc[0]] == pytest.approx([DROP] * 2)
     null, score, null_information, _ = likelihood.at(np.zeros(2))
     for method, statistic in {

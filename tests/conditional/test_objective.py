@@ -8,10 +8,10 @@ import pytest
 from scipy.special import gammaln, logsumexp
 
 import certlogit as cl
-from certlogit._likelihoods.conditional.jeffreys import ConditionalJeffreys
-from certlogit._likelihoods.conditional.objective import ConditionalObjective
-from certlogit._numerics.newton import climb
-from certlogit._numerics.search import maximise
+from certlogit._families.conditional.jeffreys import ConditionalJeffreys
+from certlogit._families.conditional.objective import ConditionalObjective
+from certlogit._optimize.newton import newton
+from certlogit._optimize.search import maximise
 
 ONLY = np.zeros(1, int)
 
@@ -94,14 +94,14 @@ def test_a_batch_equals_its_members_and_counts_equal_repeated_rows():
     rng = np.random.default_rng(0)
     points, problems = rng.standard_normal((900, 3)) * rng.choice([0.1, 5], (900, 1)), rng.integers(0, 5, 900)
     whole = objective(x, y, strata, totals, offset, True)
-    found, chances = whole.evaluate(points, problems), whole.probabilities(points)
+    found, probabilities = whole.evaluate(points, problems), whole.probabilities(points)
     rows = np.repeat(np.arange(len(x)), totals)
     place = np.arange(len(rows)) - (np.cumsum(totals) - totals)[rows]
     for k in range(0, 900, 111):
         alone = objective(x[rows], place < y[problems[k], rows], strata[rows], None, offset[rows], True)
         for batched, single in zip(found, alone.evaluate(points[k, None], ONLY), strict=True):
             assert batched[k] == pytest.approx(single[0], rel=1e-9)
-        assert chances[k, rows] == pytest.approx(alone.probabilities(points[k, None])[0], rel=1e-9)
+        assert probabilities[k, rows] == pytest.approx(alone.probabilities(points[k, None])[0], rel=1e-9)
 
 
 @pytest.mark.parametrize(("sizes", "m"), [((10**6, 2 * 10**6), 900_000), ((10**6, 10**6), 25), ((3, 10**6), 500_000)])
@@ -132,7 +132,7 @@ def test_a_proved_point_has_the_objective_below_its_tangent_plane():
         objective(x, y, strata, penalized=True),
         rng.standard_normal((100, 2)) * 10 ** rng.uniform(-2, 2, (100, 1)),
     )
-    found, proved = fit.evaluate(points, np.zeros(100, int)), fit.doubt(points, np.zeros(100, int)) < 1
+    found, proved = fit.evaluate(points, np.zeros(100, int)), fit.nonconcavity(points, np.zeros(100, int)) < 1
     assert found.proved.sum() > 20
     assert (proved >= found.proved).all()
     assert not proved.all()
@@ -157,8 +157,8 @@ def test_the_search_matches_many_random_starts():
         origin = np.zeros((1, fit.dimension))
         starts = rng.standard_normal((60, fit.dimension)) * np.exp(rng.uniform(0, 4, (60, 1)))
         best = maximise(fit, origin, ONLY).values[0]
-        assert best > climb(fit, starts, np.zeros(60, int), rounds=60).values.max() - 1e-6
-        rescued += best > climb(fit, origin, ONLY).values[0] + 1e-6
+        assert best > newton(fit, starts, np.zeros(60, int), rounds=60).values.max() - 1e-6
+        rescued += best > newton(fit, origin, ONLY).values[0] + 1e-6
     assert rescued >= 3
 
 

@@ -27,18 +27,18 @@ def by_definition(model, data, truths, interval):
     ways = np.array([math.prod(map(math.comb, totals, outcome)) for outcome in outcomes])
     rows = []
     for truth in truths:
-        chances = ways * np.exp(outcomes @ (matrix @ truth + np.asarray(data.get("off", 0))))
-        chances, finite = chances / chances.sum(), np.isfinite(estimates)
+        probabilities = ways * np.exp(outcomes @ (matrix @ truth + np.asarray(data.get("off", 0))))
+        probabilities, finite = probabilities / probabilities.sum(), np.isfinite(estimates)
         events = [(lower <= truth) & (truth <= upper), upper < truth, lower > truth, np.isnan(lower), ~finite]
         with np.errstate(invalid="ignore"):
-            bias = chances @ np.where(finite, estimates - truth, 0) / (chances @ finite)
-        rows.append(np.column_stack([*(chances @ event for event in events), bias, chances @ missing]))
+            bias = probabilities @ np.where(finite, estimates - truth, 0) / (probabilities @ finite)
+        rows.append(np.column_stack([*(probabilities @ event for event in events), bias, probabilities @ missing]))
     return np.concatenate(rows)
 
 
 TIES = {"y": [0, 1, 0, 1, 1, 1], "x": [0.1, 0.2, 0.3, 0.3, 0.4, 0.7], "g": [0, 0, 0, 0, 1, 1]}
 GROUPED = {"y": [0, 2, 1], "n": [2, 3, 2], "x": [0, 1, 2], "off": [0.5, -1, 0]}
-TWO_PEAKS = {"y": [0, 4, 1], "n": [3, 4, 1], "x": [0, 5, 1000]}
+TWO_MODES = {"y": [0, 4, 1], "n": [3, 4, 1], "x": [0, 5, 1000]}
 SETS = {"y": [1, 0, 1, 0, 0, 1, 1, 0, 0, 0], "set": [1, 1, 2, 2, 2, 3, 3, 3, 3, 4]}
 SETS |= {"x": [1, 0, 2, 0, 1, 1, 0, 3, 0, 5], "g": [0, 1, 1, 0, 0, 1, 0, 0, 1, 1]}
 CASES = {
@@ -46,7 +46,7 @@ CASES = {
     "logit": (lambda data: cl.logit("y ~ x + g", data), TIES),
     "grouped firth": (lambda data: cl.firth("y ~ x", data, trials="n", offset="off"), GROUPED),
     "grouped logit": (lambda data: cl.logit("y ~ x", data, trials="n", offset="off"), GROUPED),
-    "two peaks": (lambda data: cl.firth("y ~ x", data, trials="n"), TWO_PEAKS),
+    "two peaks": (lambda data: cl.firth("y ~ x", data, trials="n"), TWO_MODES),
     "flic": (lambda data: cl.firth("y ~ x", data, trials="n", offset="off").flic(), GROUPED),
     "flac": (lambda data: cl.firth("y ~ x", data, trials="n", offset="off").flac(), GROUPED),
     "conditional": (lambda data: cl.conditional("y ~ x + g", data, strata="set"), SETS),
@@ -72,7 +72,7 @@ def test_enumeration_is_the_sum_over_a_users_fits(case, interval):
 
 
 def test_that_design_does_have_two_peaks():
-    assert CASES["two peaks"][0](TWO_PEAKS).optimum.sensitive_to_start
+    assert CASES["two peaks"][0](TWO_MODES).optimum.sensitive_to_start
 
 
 def test_outcomes_are_merged_by_their_statistic_as_typed():
@@ -98,14 +98,14 @@ def table_by_definition(groups, total, truth, **options):
     first = np.arange(max(0, total - groups[1]), min(groups[0], total) + 1)
     logs = np.array([math.log(math.comb(groups[0], a) * math.comb(groups[1], total - a)) for a in first])
     logs += first * math.log(truth)
-    chances = np.exp(logs - logs.max()) / np.exp(logs - logs.max()).sum()
-    first, chances = first[chances > 1e-14], chances[chances > 1e-14]
+    probabilities = np.exp(logs - logs.max()) / np.exp(logs - logs.max()).sum()
+    first, probabilities = first[probabilities > 1e-14], probabilities[probabilities > 1e-14]
     results = [cl.odds_ratio([[a, groups[0] - a], [total - a, groups[1] - total + a]], **options) for a in first]
     lower, upper = np.transpose([result.conf_int() for result in results])
     estimates = np.array([result.estimate for result in results])
     finite = (estimates > 0) & (estimates < np.inf)
-    bias = np.average(np.log(estimates[finite] / truth), weights=chances[finite])
-    return [chances @ (upper < truth), chances @ (lower > truth), bias, chances @ ~finite]
+    bias = np.average(np.log(estimates[finite] / truth), weights=probabilities[finite])
+    return [probabilities @ (upper < truth), probabilities @ (lower > truth), bias, probabilities @ ~finite]
 
 
 @pytest.mark.parametrize("method", ["central", "mid-p", "minlike", "blaker"])
@@ -136,8 +136,8 @@ def test_exact_regression_against_the_outcomes_that_share_the_other_statistics(m
     limits = np.array(
         [cl.exact("y ~ x + g", data.assign(y=y), terms="x").conf_int(0.2, method).loc["x"] for y in alike]
     )
-    chances = np.exp(0.8 * np.dot(alike, data["x"]))
-    expected = np.average((limits[:, 0] <= 0.8) & (limits[:, 1] >= 0.8), weights=chances)
+    probabilities = np.exp(0.8 * np.dot(alike, data["x"]))
+    expected = np.average((limits[:, 0] <= 0.8) & (limits[:, 1] >= 0.8), weights=probabilities)
     found = cl.coverage(cl.exact("y ~ x + g", data), {"x": 0.8}, method, alpha=0.2)
     assert found.coverage["x"] == pytest.approx(expected)
     assert 0 < expected < 1

@@ -11,7 +11,7 @@ import pytest
 
 import certlogit as cl
 from certlogit._cli.app import run
-from certlogit._coverage import refitting
+from certlogit._fit import pipeline
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 ONE_ROW = cl.firth("y ~ 1", {"y": [1]})
@@ -136,15 +136,15 @@ def test_an_aliased_term_has_no_figures():
 
 
 def test_an_outcome_that_defeats_the_solver_is_a_miss_and_spares_the_others(monkeypatch):
-    solve = refitting.maximise
+    solve, fit = pipeline.maximise, cl.firth("y ~ 1", {"y": [1, 0]})
 
     def failing(objective, *arguments, **options):
         if not objective.successes.all():
             raise cl.ConvergenceError
         return solve(objective, *arguments, **options)
 
-    monkeypatch.setattr(refitting, "maximise", failing)
-    found = cl.coverage(cl.firth("y ~ 1", {"y": [1, 0]}), 0)
+    monkeypatch.setattr(pipeline, "maximise", failing)
+    found = cl.coverage(fit, 0)
     assert [found.no_interval.item(), found.coverage.item()] == pytest.approx([0.25, 0.75])
     assert "would fail" in " ".join(found.summary().split())
 

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from certlogit import CertlogitError, LimitError
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 BASE = {"y": [0, 1, 0, 1, 1, 0], "age": [1, 2, 3, 4, 5, 6], "g": list("ababab")}
 

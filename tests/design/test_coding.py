@@ -12,7 +12,7 @@ import pytest
 import certlogit as cl
 from certlogit import InputError
 from certlogit._design.decimals import widen
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 
 @pytest.fixture(scope="module")

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from certlogit._design.describe import describe_data
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 
 @pytest.mark.parametrize(
@@ -148,7 +148,7 @@ def test_small_weights_do_not_make_a_factor_an_identifier():
 
 def test_arrays_need_neither_pandas_nor_formulaic():
     code = (
-        "import sys, numpy as np; from certlogit._design.entrance import build_design;"
+        "import sys, numpy as np; from certlogit._design.validation import build_design;"
         "build_design(X=np.eye(3), y=[0, 1, 1]).source.encoder.encode(np.eye(3));"
         "print({'pandas', 'formulaic'} & set(sys.modules))"
     )

@@ -8,7 +8,7 @@ import pytest
 
 import certlogit as cl
 from certlogit import InputError
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 RNG = np.random.default_rng(1)
 DATA = pd.DataFrame(

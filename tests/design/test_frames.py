@@ -7,7 +7,7 @@ import pandas as pd
 import polars as pl
 import pytest
 
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 COLUMNS = {
     "y": [True, False, True, False, None, True, False, True, True, False],

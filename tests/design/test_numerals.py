@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import certlogit as cl
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 RNG = np.random.default_rng(2)
 CODES = RNG.integers(1, 4, 60)

@@ -7,7 +7,7 @@ import pytest
 from scipy.special import gammaln
 
 import certlogit as cl
-from certlogit._exact import wide
+from certlogit._exact.regression import wide
 
 
 def logs_of(fit):
@@ -40,7 +40,7 @@ def test_wide_counts_equal_floats(monkeypatch, seed):
     options = [{}, {"strata": "s"}, {"offset": "o"}][seed % 3] | {"terms": "log(x)"}
     expected = logs_of(cl.exact("y ~ log(x) + z", data, **options))[0]
     monkeypatch.setattr(wide, "_BAND", 3)
-    monkeypatch.setattr("certlogit._exact.partial_sums._bits", lambda counts: math.inf)
+    monkeypatch.setattr("certlogit._exact.regression.partial_sums._bits", lambda counts: math.inf)
     np.testing.assert_allclose(logs_of(cl.exact("y ~ log(x) + z", data, **options))[0], expected, atol=1e-12)
 
 

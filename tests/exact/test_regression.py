@@ -11,7 +11,7 @@ import pytest
 from exact.definitions import conditional_counts, pvalue
 
 import certlogit as cl
-from certlogit._exact import counting, partial_sums
+from certlogit._exact.regression import counting, partial_sums
 
 DRUG = {"x1": [1, 0, 1, 0], "x2": [1, 1, 0, 0], "y": [16, 10, 13, 7], "total": [27, 19, 32, 21]}
 DOSE = {"dose": [0, 1, 2, 3, 4, 5], "y": [0, 0, 0, 0, 1, 2], "total": [3] * 6}

@@ -11,7 +11,7 @@ import pytest
 
 import certlogit as cl
 from certlogit._design.describe import describe_data
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 EXAMPLES = [Path(__file__).parents[2] / "examples" / f"{name}.csv" for name in ("endometrial", "infert", "sex2")]
 

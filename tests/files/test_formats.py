@@ -12,7 +12,7 @@ import pyreadstat
 import pytest
 
 import certlogit as cl
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
 
 CLEAN = pd.read_csv(Path(__file__).parents[2] / "examples" / "endometrial.csv")
 WRITERS = {

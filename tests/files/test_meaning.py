@@ -12,8 +12,8 @@ import pyreadstat
 import pytest
 
 import certlogit as cl
-from certlogit._design.entrance import build_design
 from certlogit._design.table import Table
+from certlogit._design.validation import build_design
 
 DATA = Path(__file__).parents[1] / "data"
 SMOKE, PAIN = {0: "no", 1: "yes", 9: "unknown"}, {1: "none", 3: "worst"}

@@ -7,7 +7,7 @@ from scipy.special import log_softmax
 from scipy.stats import chi2
 
 import certlogit as cl
-from certlogit._likelihoods.jeffreys import Jeffreys
+from certlogit._families.binomial.jeffreys import Jeffreys
 
 DROP = chi2.ppf(0.95, 1) / 2
 
@@ -77,8 +77,8 @@ def test_starts_that_are_asked_for_come_on_top_of_those_on_a_sample():
 def penalized_in_sets(beta, sets, cases):
     """Firth's conditional objective with one case in each set. `sets` is sets x members x columns."""
     log_chance = log_softmax(sets @ beta, axis=1)
-    chance = np.exp(log_chance)[..., None]
-    spread = ((sets - (chance * sets).sum(axis=1, keepdims=True)) * np.sqrt(chance)).reshape(-1, len(beta))
+    probability = np.exp(log_chance)[..., None]
+    spread = ((sets - (probability * sets).sum(axis=1, keepdims=True)) * np.sqrt(probability)).reshape(-1, len(beta))
     return log_chance[cases].sum() + np.linalg.slogdet(spread.T @ spread)[1] / 2
 
 

@@ -6,11 +6,11 @@ from oracles import penalized, simulated, with_intercept
 
 import certlogit as cl
 from certlogit._design.basis import build_basis
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
+from certlogit._families.family import Penalty
 from certlogit._fit import pipeline
 from certlogit._fit.pipeline import Batch
-from certlogit._likelihoods.families import Penalty
-from certlogit._numerics.search import Effort, Optimality, maximise
+from certlogit._optimize.search import Effort, Optimality, maximise
 
 X, Y = np.array([0, 0, 3, 3, 5, 5, 5, 5, 6, 1000]), np.array([0] * 3 + [1] * 7)  # two maxima
 
@@ -23,7 +23,7 @@ def best():
 @pytest.fixture
 def missed(best, monkeypatch):
     """The search for the estimate stops at the lower maximum."""
-    lower = np.linalg.solve(best.inference.surface.transform, best.optimum.others.iloc[0, :2])
+    lower = np.linalg.solve(best.inference.likelihood.transform, best.optimum.others.iloc[0, :2])
 
     def stop_short(objective, starts, problems, *_):
         found = maximise(objective, np.tile(lower, (len(starts), 1)), problems, None, Effort(search=False))
@@ -50,7 +50,7 @@ def test_a_batch_moves_only_the_problems_that_were_beaten(best):
     lower = batch.maxima.values.copy()
     plane = pipeline.Fixed(best.basis.transform[None, 1:], np.array([[best.params["x1"]]]))
     batch.constrained(np.array([1]), plane)
-    assert batch.maxima.values == pytest.approx([lower[0], best.inference.surface.value])
+    assert batch.maxima.values == pytest.approx([lower[0], best.inference.likelihood.value])
 
 
 @pytest.mark.parametrize("penalty", Penalty)

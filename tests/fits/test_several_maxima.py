@@ -9,8 +9,8 @@ from oracles import penalized, simulated, with_intercept
 from scipy.optimize import minimize_scalar
 
 import certlogit as cl
-from certlogit._likelihoods import indicators
-from certlogit._likelihoods.tangent_bound import Local, best_bound, holds_easily
+from certlogit._families.binomial import indicators
+from certlogit._families.binomial.tangent_bound import PointState, best_bound, holds_easily
 
 CASES = json.loads((Path(__file__).parent.parent / "data" / "several-maxima.json").read_text())
 
@@ -102,9 +102,11 @@ def test_what_holds_easily_has_a_witness_for_the_certificate():
     verdicts = set()
     for seed in range(30):
         X, y = simulated(seed, 35, 2, strength=0.6, skewed=seed % 3 == 0)
-        surface = cl.firth(X=X, y=y).inference.surface
-        local = Local.at(surface.objective, surface.point + np.random.default_rng(seed).normal(0, 0.4, (20, 3)))
-        easy, full = holds_easily(surface.objective, local), best_bound(surface.objective, local).doubt < 1
+        likelihood = cl.firth(X=X, y=y).inference.likelihood
+        local = PointState.at(
+            likelihood.objective, likelihood.point + np.random.default_rng(seed).normal(0, 0.4, (20, 3))
+        )
+        easy, full = holds_easily(likelihood.objective, local), best_bound(likelihood.objective, local).nonconcavity < 1
         beyond_variances = local.variance.max(axis=1) > 2
         verdicts |= set(zip(easy[beyond_variances].tolist(), full[beyond_variances].tolist(), strict=True))
     assert verdicts == {(True, True), (False, True), (False, False)}
@@ -114,13 +116,13 @@ def test_where_a_bound_holds_the_objective_is_below_its_tangent_plane():
     rng, beyond_variances = np.random.default_rng(0), 0
     for seed in range(60):
         X, y = simulated(seed, rows=int(rng.integers(15, 120)), columns=1 + seed % 2, skewed=seed % 3 > 0)
-        surface = cl.firth(X=X, y=y).inference.surface
-        spread = np.linalg.cholesky(surface.inverse).T
-        point = surface.point + rng.normal(size=len(spread)) @ spread
-        if best_bound(surface.objective, Local.at(surface.objective, point[None])).doubt[0] < 1:
-            here = surface.evaluate(point[None])
+        likelihood = cl.firth(X=X, y=y).inference.likelihood
+        spread = np.linalg.cholesky(likelihood.inverse).T
+        point = likelihood.point + rng.normal(size=len(spread)) @ spread
+        if best_bound(likelihood.objective, PointState.at(likelihood.objective, point[None])).nonconcavity[0] < 1:
+            here = likelihood.evaluate(point[None])
             steps = rng.normal(size=(2000, len(spread))) * rng.lognormal(0, 1.5, (2000, 1)) @ spread
-            assert (surface.evaluate(point + steps).value <= here.value + steps @ here.gradient[0] + 1e-9).all()
+            assert (likelihood.evaluate(point + steps).value <= here.value + steps @ here.gradient[0] + 1e-9).all()
             beyond_variances += not here.proved[0]
     assert beyond_variances >= 10
 

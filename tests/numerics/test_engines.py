@@ -5,15 +5,15 @@ import pytest
 from oracles import penalized, simulated, with_intercept
 from scipy.special import expit
 
-from certlogit._likelihoods.binomial import Binomial
-from certlogit._likelihoods.jeffreys import Jeffreys
-from certlogit._likelihoods.link import Link
-from certlogit._numerics.constraints import Fixed, Level
+from certlogit._families.binomial.jeffreys import Jeffreys
+from certlogit._families.binomial.objective import Binomial
+from certlogit._families.link import Link
 from certlogit._numerics.distinct import distinct_rows
 from certlogit._numerics.matrices import invert
-from certlogit._numerics.newton import climb
-from certlogit._numerics.objective import Evaluation
 from certlogit._numerics.products import Blocks
+from certlogit._optimize.constraints import Fixed, Level
+from certlogit._optimize.newton import newton
+from certlogit._optimize.objective import Evaluation
 
 
 @pytest.mark.parametrize(("count", "size"), [(4, 4), (60, 4), (4, 20)])
@@ -54,7 +54,7 @@ def test_the_link_keeps_its_digits_in_both_tails():
     eta = np.array([-1e300, -800, -600, -40, -1e-9, 0, 3, 40, 600, 800, 1e300])
     link, cost = Link(eta), np.logaddexp(0, eta)
     np.testing.assert_allclose(link.cost(np.eye(len(eta)), grouped=True), cost, rtol=1e-14)
-    np.testing.assert_allclose(link.chance, expit(eta), rtol=1e-14)
+    np.testing.assert_allclose(link.probability, expit(eta), rtol=1e-14)
     np.testing.assert_allclose(link.weight, expit(eta) * expit(-eta), rtol=1e-14)
     np.testing.assert_allclose(link.tail(), expit(-abs(eta)), rtol=1e-14)
 
@@ -91,22 +91,22 @@ class Bowls:
 
 def test_members_reach_their_own_maxima_and_constraints():
     problems, starts = np.arange(3), np.full((3, 2), 40.0)
-    assert climb(Bowls(), starts, problems).points == pytest.approx(np.tile(problems[:, None], 2), abs=1e-7)
+    assert newton(Bowls(), starts, problems).points == pytest.approx(np.tile(problems[:, None], 2), abs=1e-7)
     plane = Fixed(np.tile([[1.0, -1.0]], (3, 1, 1)), np.full((3, 1), 2.0))
-    assert climb(Bowls(), starts, problems, plane).points == pytest.approx(np.add.outer(problems, [1, -1]), abs=1e-7)
+    assert newton(Bowls(), starts, problems, plane).points == pytest.approx(np.add.outer(problems, [1, -1]), abs=1e-7)
     level = Level(np.tile([3.0, 4.0], (3, 1)), np.full(3, -12.5))
-    assert climb(Bowls(), starts, problems, level).points == pytest.approx(np.add.outer(problems, [3, 4]), abs=1e-6)
+    assert newton(Bowls(), starts, problems, level).points == pytest.approx(np.add.outer(problems, [3, 4]), abs=1e-6)
 
 
 def test_limits_and_held_members_share_a_batch():
     normals, stops = np.tile([3.0, 4.0], (3, 1)), np.array([np.inf, -50.0, 10.0])
     level = Level(normals, np.array([-12.5, -np.inf, -12.5]), stops)
-    ends = climb(Bowls(), np.full((3, 2), 40.0), np.zeros(3, int), level)
+    ends = newton(Bowls(), np.full((3, 2), 40.0), np.zeros(3, int), level)
     assert ends.points == pytest.approx(np.array([[3, 4], [-6, -8], [1.2, 1.6]]), abs=1e-6)
 
 
 def test_a_member_that_runs_out_of_rounds_says_so():
-    assert not climb(Bowls(), np.full((1, 2), 40.0), np.zeros(1, int), rounds=2).converged[0]
+    assert not newton(Bowls(), np.full((1, 2), 40.0), np.zeros(1, int), rounds=2).converged[0]
 
 
 def test_distinct_rows_are_numbered_by_their_values():

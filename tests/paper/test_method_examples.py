@@ -4,10 +4,11 @@ import doctest
 
 import pytest
 
-from certlogit._models import derived, fit
+from certlogit._models import fit
+from certlogit._postfit import contrast_methods
 
 
-@pytest.mark.parametrize("module", [derived, fit])
+@pytest.mark.parametrize("module", [contrast_methods, fit])
 def test_docstring_examples(module):
     outcome = doctest.testmod(module)
     assert outcome.attempted > 0

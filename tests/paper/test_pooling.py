@@ -9,8 +9,8 @@ from oracles import example
 from scipy.special import fdtrc, ndtr
 
 import certlogit as cl
-from certlogit._models.hypotheses import JointTest
 from certlogit._paper.rules import pooled_pvalue
+from certlogit._postfit.hypotheses import JointTest
 
 DATA, FORMULA = example("imputed"), "relapse ~ treated + marker"
 SETS = [part for _, part in DATA.groupby("imputation")]

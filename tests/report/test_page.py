@@ -19,7 +19,7 @@ from certlogit._cli.app import run
 ENDOMETRIAL = Path(__file__).parents[2] / "examples" / "endometrial.csv"
 DATA = pd.read_csv(ENDOMETRIAL)
 SMALL = {"y": [0, 1, 0, 1, 1, 0, 1, 1], "x": [0, 0, 1, 1, 2, 2, 3, 3], "set": [1, 1, 2, 2, 3, 3, 3, 3]}
-TWO_PEAKS = {"x": [0, 0, 3, 3, 5, 5, 5, 5, 6, 1000], "y": [0] * 3 + [1] * 7}
+TWO_MODES = {"x": [0, 0, 3, 3, 5, 5, 5, 5, 6, 1000], "y": [0] * 3 + [1] * 7}
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ RESULTS = {
     "undetermined": (lambda: cl.logit("y ~ x", SMALL | {"y": [1] * 8}), ["do not determine the odds ratio"]),
     "firth": (lambda: cl.firth("HG ~ NV", DATA), ["Firth D (1993)", "does not exist", "condition number"]),
     "intercept": (lambda: cl.firth("y ~ 1", {"y": [1]}), ["Intercept: odds 3.00"]),
-    "two peaks": (lambda: cl.firth("y ~ x", TWO_PEAKS), ["Other local maxima", "0.86267", "region with gaps"]),
+    "two peaks": (lambda: cl.firth("y ~ x", TWO_MODES), ["Other local maxima", "0.86267", "region with gaps"]),
     "flac": (lambda: small().flac(), ["Puhr R, Heinze G"]),
     "spline": (lambda: cl.firth("HG ~ EH + I(EH**2)", DATA), ["Odds ratio against 1.64", "no single odds ratio"]),
     "interaction": (lambda: cl.logit("HG ~ EH * PI", DATA), ["a ratio of odds ratios"]),

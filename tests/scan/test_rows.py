@@ -5,7 +5,7 @@ from scan.studies import assert_equals_fit, assert_equals_fits, cohort, genotype
 from scipy.stats import false_discovery_control
 
 import certlogit as cl
-from certlogit._likelihoods.bordered import Bordered
+from certlogit._families.binomial.bordered import Bordered
 from certlogit._scan import job
 
 

@@ -223,7 +223,7 @@ def test_a_killed_worker_says_how_to_resume(tmp_path, monkeypatch):
     monkeypatch.setattr("certlogit._scan.plan.WIDEST", 16)
     options = {"predictors": CALLS, "output": tmp_path / "out.csv"}
     with monkeypatch.context() as patch:
-        patch.setattr("certlogit._scan.workers._Block", lambda piece: Fatal())
+        patch.setattr("certlogit._scan.workers._Submitted", lambda piece: Fatal())
         with pytest.raises(cl.InputError, match="run the same scan again to resume"):
             cl.scan("y ~ age", DATA, n_jobs=2, **options)
     assert len(cl.scan("y ~ age", DATA, **options)) == CALLS.shape[1]

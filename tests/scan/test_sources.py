@@ -137,12 +137,12 @@ def test_refusals(options, message):
 
 
 def test_memory_does_not_grow_with_the_columns(tmp_path):
-    data, peaks = cohort(3000, 4, level=0).assign(IID=range(3000)), []
+    data, modes = cohort(3000, 4, level=0).assign(IID=range(3000)), []
     calls = np.random.default_rng(5).integers(0, 3, (3000, 320))
     for count in (16, 32, 320):
         bed = write_bed(tmp_path / f"{count}.bed", calls[:, :count], data["IID"])
         tracemalloc.start()
         cl.scan("y ~ age", data, predictors=bed)
-        peaks.append(tracemalloc.get_traced_memory()[1])
+        modes.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
-    assert peaks[2] - peaks[1] < calls.size  # less than a byte for each genotype
+    assert modes[2] - modes[1] < calls.size  # less than a byte for each genotype

@@ -55,7 +55,7 @@ def _file_tables(data: "pd.DataFrame", strata: list[str]) -> Any:
     """A dict of tables by label, or one labelled table."""
     from certlogit._design.columns import cells_of, plain
     from certlogit._design.table import Table
-    from certlogit._exact.table_scan import cell_columns, four_columns
+    from certlogit._exact.tables.scan import cell_columns, four_columns
 
     named = {str(name).strip().lower() for name in data}
     if len(data) == 2 and data.shape[1] in (2, 3) and not strata:

@@ -14,7 +14,7 @@ from certlogit._cli.inputs import model_options, weight_options
 from certlogit._cli.output import Output
 
 
-class Model(StrEnum):
+class ModelName(StrEnum):
     FIRTH = "firth"
     LOGIT = "logit"
     CONDITIONAL = "conditional"
@@ -26,7 +26,8 @@ Source = Annotated[
     list[str], Argument(metavar="FILE FORMULA | A B C D", help="Data and a model; or counts, as for odds-ratio.")
 ]
 Kind = Annotated[
-    Model | None, Option(help="By default firth; conditional with --strata; odds-ratio for counts.", show_default=False)
+    ModelName | None,
+    Option(help="By default firth; conditional with --strata; odds-ratio for counts.", show_default=False),
 ]
 Truth = Annotated[
     list[str] | None,
@@ -74,27 +75,29 @@ def coverage(
     output = Output([] if typed else source[:1], style, alpha, None, certificate, report)
     options = model_options(reference, event=event, trials=trials, offset=offset, strata=strata)
     options |= weight_options(weights, weight_type, set_weights, strata)
-    plain_firth = model == Model.FIRTH or not (model or strata or typed)  # for which --firth says nothing new
+    plain_firth = model == ModelName.FIRTH or not (model or strata or typed)  # for which --firth says nothing new
     options |= model_options(firth=firth and not plain_firth, terms=terms)
     model = _chosen(model, typed or len(source) == 1, options)
-    truths = _truths(truth or [], model == Model.ODDS_RATIO)
+    truths = _truths(truth or [], model == ModelName.ODDS_RATIO)
     arguments = counts_or_rows(source, options, reading)
     result = getattr(certlogit, model.name.lower())(*arguments, **options)
     plan: dict[str, Any] = {"exact": exact, "simulations": simulations, "seed": seed}
-    grid = along or (model == Model.ODDS_RATIO and truths is None)
+    grid = along or (model == ModelName.ODDS_RATIO and truths is None)
     output.show(certlogit.coverage(result, truths, interval, along=grid, alpha=alpha, **plan))
 
 
-def _chosen(model: Model | None, counts: bool, options: dict[str, Any]) -> Model:
+def _chosen(model: ModelName | None, counts: bool, options: dict[str, Any]) -> ModelName:
     """The model, once it is known to take these options."""
-    model = model or (Model.ODDS_RATIO if counts else Model.CONDITIONAL if "strata" in options else Model.FIRTH)
-    if counts and model != Model.ODDS_RATIO:
+    model = model or (
+        ModelName.ODDS_RATIO if counts else ModelName.CONDITIONAL if "strata" in options else ModelName.FIRTH
+    )
+    if counts and model != ModelName.ODDS_RATIO:
         raise InputError(f"--model {model} needs a file and a formula in quotes. Counts alone are for odds-ratio.")
-    takers: dict[str, list[Model]] = {
-        "firth": [Model.CONDITIONAL],
-        "terms": [Model.EXACT],
-        "strata": [Model.CONDITIONAL, Model.ODDS_RATIO, Model.EXACT],
-        "offset": [other for other in Model if other != Model.ODDS_RATIO],
+    takers: dict[str, list[ModelName]] = {
+        "firth": [ModelName.CONDITIONAL],
+        "terms": [ModelName.EXACT],
+        "strata": [ModelName.CONDITIONAL, ModelName.ODDS_RATIO, ModelName.EXACT],
+        "offset": [other for other in ModelName if other != ModelName.ODDS_RATIO],
     }
     for option, models in takers.items():
         if option in options and model not in models:

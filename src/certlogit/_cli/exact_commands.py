@@ -70,7 +70,7 @@ def scan_tables(
     reading: o.Reading,
 ) -> None:
     """An exact odds ratio for each row of a file with the counts a, b, c and d. Other columns are kept."""
-    from certlogit._exact.table_scan import cell_columns
+    from certlogit._exact.tables.scan import cell_columns
 
     output = Output([file], style, alpha)
     data = load_counts(file, *"abcd", **reading)

@@ -31,7 +31,7 @@ def load_counts(file: str, *columns: str, **reading: Any) -> "pd.DataFrame":
 
 def reading_options(formula: str, *columns: str | list[str] | None, **reading: Any) -> "Options":
     """The header is the row with the names that the formula and the options use."""
-    from certlogit._design.formula import mentioned_names
+    from certlogit._design.formula.parsing import mentioned_names
     from certlogit._files.options import Options
 
     named = [name for given in columns if given for name in ([given] if isinstance(given, str) else given)]

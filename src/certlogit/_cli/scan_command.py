@@ -18,7 +18,7 @@ from certlogit._cli.output import check_targets, emit, frame_text
 if TYPE_CHECKING:
     import pandas as pd
 
-    from certlogit._scan.plan import Plan
+    from certlogit._scan.plan import ScanPlan
     from certlogit._scan.store import Store
 
 SHOWN = ("predictor", "outcome", "term", "counted_allele", "n", "events", "carriers", "estimate", "std_error")
@@ -114,7 +114,7 @@ def _source(given: list[str] | None, data: "pd.DataFrame") -> str | list[str] | 
     return list(dict.fromkeys(names))
 
 
-def _strongest(plan: "Plan", store: "Store", resumed: int) -> "pd.DataFrame":
+def _strongest(plan: "ScanPlan", store: "Store", resumed: int) -> "pd.DataFrame":
     """Say what was written, and find the smallest p-values without holding all rows."""
     import pandas as pd
 

@@ -9,9 +9,9 @@ from certlogit._base.arrays import Floats, Ints
 from certlogit._base.progress import progress
 from certlogit._coverage.result import Study
 from certlogit._coverage.tallies import Answers, Figures, stacked, tally
-from certlogit._exact.odds_ratio import OddsRatio
-from certlogit._exact.regression import ExactRegression
+from certlogit._exact.regression.result import ExactRegression
 from certlogit._exact.statistic import Distribution, Outcomes
+from certlogit._exact.tables.odds_ratio import OddsRatio
 
 ALL_SOLVED = 600  # values; among more, only knots and the neighbourhood of each crossing are solved
 KNOTS = 48
@@ -56,24 +56,26 @@ def _along(solver: _Solver, distribution: Callable[[float], Distribution], truth
     figures = []
     with progress("Summing over the outcomes", len(truths)) as advance:
         for truth, log in zip(truths.tolist(), logs.tolist(), strict=True):
-            values, chances, _ = distribution(truth)
-            solved = solver(values) if len(values) <= ALL_SOLVED else _from_knots(solver, values, chances, log)
+            values, probabilities, _ = distribution(truth)
+            solved = solver(values) if len(values) <= ALL_SOLVED else _from_knots(solver, values, probabilities, log)
             answers = Answers(*solved.T[..., None])
             figures.append(
-                tally(answers, 1.0 - np.isfinite(answers.estimate), np.array([log]), chances / chances.sum())
+                tally(
+                    answers, 1.0 - np.isfinite(answers.estimate), np.array([log]), probabilities / probabilities.sum()
+                )
             )
             advance(1)
     return stacked(figures)
 
 
-def _from_knots(solver: _Solver, values: Floats, chances: Floats, truth: float) -> Floats:
+def _from_knots(solver: _Solver, values: Floats, probabilities: Floats, truth: float) -> Floats:
     """Limits rise with the statistic, so those of the knot before say exactly whether a value's interval covers.
 
     That is so once each crossing lies between neighbouring knots. Estimates are smooth, and are interpolated.
     """
     from scipy.interpolate import CubicSpline
 
-    last, likely = len(values) - 1, np.flatnonzero(chances > 1e-14)
+    last, likely = len(values) - 1, np.flatnonzero(probabilities > 1e-14)
     ends = 2 ** np.arange(int(np.log2(last)))
     ends = np.intersect1d(np.concatenate([ends, last - ends]), likely)  # estimates bend sharply near an end
     knots: Ints = np.unique([0, 1, last - 1, last, *ends, *np.linspace(likely[0], likely[-1], KNOTS).astype(np.intp)])

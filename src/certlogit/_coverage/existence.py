@@ -8,9 +8,9 @@ import numpy as np
 from certlogit._base.arrays import Flags, Floats, Ints
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
-from certlogit._likelihoods.families import Penalty, family_of
+from certlogit._families.family import Penalty, family_of
 from certlogit._numerics.matrices import invert
-from certlogit._numerics.newton import climb
+from certlogit._optimize.newton import newton
 from certlogit._separation.result import Separation
 
 STAGES = (0, 2, 3, 8)  # Newton rounds before each attempt at a proof
@@ -33,13 +33,13 @@ def proved_to_exist(design: Design, basis: Basis, outcomes: Floats, starts: Floa
     noise = spread * lengths.max() * (design.totals @ (SUM_ERROR * lengths + ENTRY_ERROR * stored))
     for rounds in STAGES:
         if rounds:
-            points[pending] = climb(objective, points[pending], pending, rounds=rounds).points
+            points[pending] = newton(objective, points[pending], pending, rounds=rounds).points
         with np.errstate(all="ignore"):
             here = objective.evaluate(points[pending], pending)
             inverse, log_det = invert(objective.information(points[pending]))
             reach = spread * abs(np.matvec(inverse, here.gradient) @ basis.columns).max(axis=1)
-            doubt = reach + (1 + reach) * noise * abs(inverse).sum(axis=(1, 2))
-        proved[pending] = (doubt < 0.9) & (log_det > -np.inf) & (here.value > -np.inf)
+            nonconcavity = reach + (1 + reach) * noise * abs(inverse).sum(axis=(1, 2))
+        proved[pending] = (nonconcavity < 0.9) & (log_det > -np.inf) & (here.value > -np.inf)
         if not len(pending := pending[~proved[pending]]):
             break
     return proved, points

@@ -15,7 +15,7 @@ from certlogit._coverage.result import Study
 from certlogit._coverage.spaces import Space, condensed, draw, enumerate_space, outcome_keys, row_keys
 from certlogit._coverage.tallies import Answers, stacked, tally
 from certlogit._design.subset import informative_rows, take_rows
-from certlogit._likelihoods.families import Penalty, family_of
+from certlogit._families.family import Penalty, family_of
 from certlogit._models.calibrated import Calibrated
 from certlogit._models.fit import Fit
 
@@ -26,7 +26,7 @@ BATCH_CELLS, LARGEST_BATCH = 1 << 21, 2500
 FARTHEST = 1e6  # true log odds
 
 
-class Plan(NamedTuple):
+class SamplingPlan(NamedTuple):
     exact: bool | None
     simulations: int | None
     seed: int
@@ -38,14 +38,14 @@ class _Fitted(NamedTuple):
     statistics: Floats  # P x k, less the observed one
 
 
-def study_fit(fit: Fit, truths: Floats, interval: str, alpha: float, plan: Plan) -> Study:
+def study_fit(fit: Fit, truths: Floats, interval: str, alpha: float, plan: SamplingPlan) -> Study:
     if (fit.design.totals % 1).any():
         raise InputError("Coverage draws a new outcome for each observation, so weights must be whole numbers.")
     if fit.design.totals.sum() > MOST_OBSERVATIONS:
         raise LimitError(f"coverage takes up to {MOST_OBSERVATIONS:,} observations.")
     design, basis = condensed(take_rows(fit.design, informative_rows(fit.design)), fit.basis)
-    calibration = type(fit) if isinstance(fit, Calibrated) else None
-    starts = (fit.firth if isinstance(fit, Calibrated) else fit).inference.surface.batch.effort.least_starts
+    calibration = fit.method if isinstance(fit, Calibrated) else None
+    starts = (fit.firth if isinstance(fit, Calibrated) else fit).inference.likelihood.batch.effort.least_starts
     extremes = np.array([truths.min(axis=0), truths.max(axis=0)])
     refit = Refitter(design, basis, fit.penalty, interval == "wald", critical_z(alpha), extremes, starts, calibration)
     points = np.linalg.solve(basis.transform[basis.kept], truths[:, basis.kept].T).T.astype(float)
@@ -73,7 +73,7 @@ def study_fit(fit: Fit, truths: Floats, interval: str, alpha: float, plan: Plan)
     return Study(stacked(figures), always_finite & np.isfinite(fitted.answers.estimate).all(axis=0), bool(space), count)
 
 
-def _space(refit: Refitter, plan: Plan) -> Space | None:
+def _space(refit: Refitter, plan: SamplingPlan) -> Space | None:
     if plan.exact is None:
         return None if plan.simulations else enumerate_space(refit.design, refit.basis, ENUMERATED)
     space = enumerate_space(refit.design, refit.basis, MOST_ENUMERATED) if plan.exact else None

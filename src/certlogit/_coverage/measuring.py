@@ -10,17 +10,17 @@ from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError, LimitError
 from certlogit._base.result import Result
 from certlogit._coverage.exact_tests import study_odds_ratio, study_regression
-from certlogit._coverage.likelihood_fits import Plan, study_fit
+from certlogit._coverage.likelihood_fits import SamplingPlan, study_fit
 from certlogit._coverage.result import Coverage
 from certlogit._coverage.truths import Truths, grid_around, read_truth
 from certlogit._design.subset import informative_rows, take_rows
-from certlogit._exact.odds_ratio import OddsRatio
 from certlogit._exact.options import check_odds_ratio
-from certlogit._exact.regression import ExactRegression
-from certlogit._fit.surface import Surface
-from certlogit._likelihoods.families import Penalty
-from certlogit._likelihoods.link import Link
-from certlogit._models.derived import METHODS
+from certlogit._exact.regression.result import ExactRegression
+from certlogit._exact.tables.odds_ratio import OddsRatio
+from certlogit._families.family import Penalty
+from certlogit._families.link import Link
+from certlogit._fit.profile_likelihood import ProfileLikelihood
+from certlogit._inference.model import METHODS
 from certlogit._models.fit import Fit
 
 MOST_SIMULATIONS = 10_000_000
@@ -77,7 +77,7 @@ def coverage(
     )
 
 
-def _plan(exact: bool | None, simulations: int | None, seed: int) -> Plan:
+def _plan(exact: bool | None, simulations: int | None, seed: int) -> SamplingPlan:
     if exact not in (None, True, False) or (exact and simulations is not None):
         raise InputError("exact is True to enumerate, and then takes no simulations, or False to simulate.")
     for name, value, least in (("simulations", 2 if simulations is None else simulations, 2), ("seed", seed, 0)):
@@ -85,7 +85,7 @@ def _plan(exact: bool | None, simulations: int | None, seed: int) -> Plan:
             raise InputError(f"{name} must be a whole number, at least {least}, but it is {value!r}.")
     if simulations and simulations > MOST_SIMULATIONS:
         raise LimitError(f"simulations can be up to {MOST_SIMULATIONS:,}, but it is {simulations:,}.")
-    return Plan(exact, simulations, int(seed))
+    return SamplingPlan(exact, simulations, int(seed))
 
 
 def _interval(result: Measurable, interval: str | None) -> str:
@@ -154,6 +154,8 @@ def _finite_estimates(result: Measurable) -> Floats:
     if isinstance(result, ExactRegression):
         estimates[lost] = result.median_unbiased.fillna(0).to_numpy()[lost]
     elif lost.any():
-        firth = Surface(take_rows(result.design, informative_rows(result.design)), result.basis, Penalty.JEFFREYS)
+        firth = ProfileLikelihood(
+            take_rows(result.design, informative_rows(result.design)), result.basis, Penalty.JEFFREYS
+        )
         estimates[result.basis.kept] = (firth.transform @ firth.point)[result.basis.kept]
     return estimates

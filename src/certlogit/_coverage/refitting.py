@@ -1,6 +1,5 @@
 """Many outcomes of one design, fitted as batches of the solver that fits a user's data."""
 
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -12,12 +11,11 @@ from certlogit._coverage.existence import decide, exists, proved_to_exist
 from certlogit._coverage.tallies import Answers
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
+from certlogit._families.family import Penalty, family_of
 from certlogit._fit.pipeline import Batch, isolating_failures
-from certlogit._likelihoods.families import Penalty, family_of
-from certlogit._models.calibrated import Calibrated
+from certlogit._inference.limiting import Limiting
 from certlogit._models.firth import FirthFit
-from certlogit._models.limiting import Limiting
-from certlogit._numerics.search import Effort, Maxima
+from certlogit._optimize.search import Effort, Maxima
 from certlogit._separation.remainder import remainder
 from certlogit._separation.result import Separation
 
@@ -31,7 +29,7 @@ class Refitter:
     z: float
     truths: Floats  # 2 x d: the least and the greatest true value of each coefficient
     starts: int = 0
-    calibration: Callable[[FirthFit], Calibrated] | None = None
+    calibration: str | None = None
 
     def __call__(self, outcomes: Floats) -> tuple[Answers, Flags]:
         """The answers, and whether the ordinary estimate exists. Where a user would get an error, they are NaN."""
@@ -109,8 +107,8 @@ class Refitter:
         answers.put(alike, part)
         return alike
 
-    def _calibrated(self, calibration: Callable[[FirthFit], Calibrated], outcome: Floats) -> Answers:
-        fit = calibration(FirthFit(replace(self.design, successes=outcome), self.starts))
+    def _calibrated(self, calibration: str, outcome: Floats) -> Answers:
+        fit = FirthFit(replace(self.design, successes=outcome), self.starts)._calibrated(calibration)
         units = fit._units
         bounds = (
             fit.inference.wald_limits(units, self.z) if self.wald else fit.inference.intervals(units, self.z**2 / 2)[0]

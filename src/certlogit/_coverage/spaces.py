@@ -124,21 +124,21 @@ def draw(design: Design, log_odds: Floats, count: int, rng: np.random.Generator)
     if design.strata is None:
         return _binomial(totals, np.broadcast_to(expit(log_odds), (count, len(totals))), rng).astype(float)
     sizes, events = np.bincount(design.strata), np.bincount(design.strata, design.successes).astype(float)
-    firsts, chances = np.cumsum(sizes) - sizes, _tilted(design, log_odds, events)
+    firsts, probabilities = np.cumsum(sizes) - sizes, _tilted(design, log_odds, events)
     outcomes = np.empty((count, len(totals)))
     outcome, stratum = np.divmod(np.arange(count * len(sizes)), len(sizes))
     while len(outcome):  # each stratum is drawn again until it has its total
         source, rows = expand(firsts[stratum], sizes[stratum])
-        outcomes[outcome[source], rows] = drawn = _binomial(totals[rows], chances[rows], rng)
+        outcomes[outcome[source], rows] = drawn = _binomial(totals[rows], probabilities[rows], rng)
         wrong = np.bincount(source, drawn) != events[stratum]
         outcome, stratum = outcome[wrong], stratum[wrong]
     return outcomes
 
 
-def _binomial(totals: Ints, chances: Floats, rng: np.random.Generator) -> Ints:
+def _binomial(totals: Ints, probabilities: Floats, rng: np.random.Generator) -> Ints:
     if totals.max() == 1:
-        return (rng.random(chances.shape) < chances).astype(np.intp)
-    return rng.binomial(totals, chances)
+        return (rng.random(probabilities.shape) < probabilities).astype(np.intp)
+    return rng.binomial(totals, probabilities)
 
 
 def _tilted(design: Design, log_odds: Floats, events: Floats) -> Floats:
@@ -148,5 +148,5 @@ def _tilted(design: Design, log_odds: Floats, events: Floats) -> Floats:
     while (step := step / 2) > 1e-3 / np.sqrt(design.totals.sum()):
         expected = np.bincount(design.strata, design.totals * expit(log_odds + shift[design.strata]))
         shift += np.where(expected < events, step, -step)
-    chances: Floats = expit(log_odds + shift[design.strata])
-    return chances
+    probabilities: Floats = expit(log_odds + shift[design.strata])
+    return probabilities

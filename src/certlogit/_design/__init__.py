@@ -1,1 +1,1 @@
-"""The entrance: formulas, frames and arrays become one validated design."""
+"""Validation: formulas, frames and arrays become one validated design."""

@@ -8,7 +8,7 @@ from certlogit._design.subset import informative_rows
 
 
 def describe_data(design: Design) -> list[str]:
-    """The sentences of a summary's Data topic, with the entrance's notes at the end."""
+    """The sentences of a summary's Data topic, with the notes of validation at the end."""
     source = design.source
     used = len(source.rows)
     rows = count(used, "row") if used == source.rows_given else f"{used:,} of {count(source.rows_given, 'row')}"

@@ -1,4 +1,4 @@
-"""The validated design. Everything past the entrance may trust it."""
+"""The validated design. Everything past validation may trust it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from certlogit._base.arrays import Ints, every
-from certlogit._design.coding import INTERCEPT, Covariates, Recipe, as_term, default_names
 from certlogit._design.columns import in_range
 from certlogit._design.decimals import widen
 from certlogit._design.design import Term
-from certlogit._design.factors import Factor, check_width
-from certlogit._design.formula import Expression
+from certlogit._design.formula.coding import INTERCEPT, Covariates, Recipe, as_term, default_names
+from certlogit._design.formula.factors import Factor, check_width
+from certlogit._design.formula.parsing import Expression
 
 _CELLS_IN_CACHE = 1 << 16
 

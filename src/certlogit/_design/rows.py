@@ -10,7 +10,7 @@ from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import count, listing
 from certlogit._design.columns import LARGEST_EXACT_INTEGER, Column, check_range, row_name
-from certlogit._design.computed import argument_column
+from certlogit._design.formula.computed import argument_column
 from certlogit._design.levels import case_matters, reordered, require_numbers
 from certlogit._design.outcome import binary_outcome, check_proportions, zeros_and_ones
 from certlogit._design.table import Table, is_table

@@ -7,7 +7,7 @@ from numbers import Real
 from certlogit._base.arguments import check_alpha, check_choice
 from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import percent
-from certlogit._numerics.lattice import Rule
+from certlogit._exact.lattice.tilted import Rule
 
 TABLE_METHODS = ("central", "mid-p", "minlike", "blaker")
 ALTERNATIVES = ("two-sided", "less", "greater")

@@ -13,11 +13,11 @@ import numpy as np
 from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import InputError
 from certlogit._base.progress import progress
-from certlogit._numerics.lattice import BATCH_POINTS, Lattice, Rule
-from certlogit._numerics.lattice_intervals import estimate_and_limits
+from certlogit._exact.lattice.intervals import estimate_and_limits
+from certlogit._exact.lattice.tilted import BATCH_POINTS, Lattice, Rule
 
 if TYPE_CHECKING:
-    from certlogit._numerics.lattice_proof import Encloser, Proof
+    from certlogit._exact.lattice.proof import Encloser, Proof
 
 ROOTS = ("estimate", "lower", "upper")
 DIGITS, MAX_DIGITS = 12, 100_000
@@ -76,7 +76,7 @@ class Statistic(ABC):
         """For the true counts, or else for those that the certificate gives."""
 
     def _bracket(self, proof: "Proof", digits: int) -> Bracket:
-        from certlogit._numerics.lattice_proof import round_outwards
+        from certlogit._exact.lattice.proof import round_outwards
 
         return round_outwards(proof.low, proof.high, digits + 2)
 
@@ -114,7 +114,7 @@ class Statistic(ABC):
         return Brackets.of(*(self._bracket(proofs[n], int(digits)) if n in proofs else (end, end) for n, end in pairs))
 
     def _proofs(self, alpha: float, rule: Rule, digits: int, exactly: bool) -> Iterator[tuple[str, "Proof"]]:
-        from certlogit._numerics.lattice_proof import prove, tail_weights
+        from certlogit._exact.lattice.proof import prove, tail_weights
 
         tail = Fraction(repr(alpha)) / (2 if rule.alternative == "two-sided" else 1)
         with progress("Proving brackets", len(ROOTS)) as advance:
@@ -126,7 +126,7 @@ class Statistic(ABC):
 
     def claims(self, alpha: float, rule: Rule, exactly: bool = True) -> dict[str, dict[str, Any]]:
         """The estimate and the interval with their witnesses, and the median-unbiased estimate where it is shown."""
-        from certlogit._numerics.lattice_proof import prove, tail_weights
+        from certlogit._exact.lattice.proof import prove, tail_weights
 
         proofs = {name: _witness(proof) for name, proof in self._proofs(alpha, rule, DIGITS, exactly)}
         estimate, lower, upper = map(json_float, self.reported(self.roots(alpha, rule)))

@@ -14,13 +14,13 @@ from certlogit._base.arrays import Flags, Floats, Ints
 from certlogit._base.errors import ConvergenceError
 from certlogit._design.basis import MOST_INFLATION, Basis
 from certlogit._design.design import Design
-from certlogit._likelihoods.families import Likelihood, Penalty, family_of
-from certlogit._numerics.constraints import Fixed, Level
+from certlogit._families.family import Likelihood, Penalty, family_of
 from certlogit._numerics.matrices import invert
-from certlogit._numerics.newton import Summit
-from certlogit._numerics.objective import Objective
-from certlogit._numerics.profile import Anchors, Limits, constrained_maxima, outermost, rises_above
-from certlogit._numerics.search import THOROUGH, Effort, Maxima, Optimality, maximise, restart
+from certlogit._optimize.constraints import Fixed, Level
+from certlogit._optimize.newton import NewtonResult
+from certlogit._optimize.objective import Objective
+from certlogit._optimize.profile import Curvatures, Limits, constrained_maxima, outermost, rises_above
+from certlogit._optimize.search import THOROUGH, Effort, Maxima, Optimality, maximise, restart
 
 MOST_REVISIONS = 20
 
@@ -78,13 +78,13 @@ class Batch:
         return cls(family.objective(design, basis, penalty, outcomes), starts, effort)
 
     @cached_property
-    def anchors(self) -> Anchors:
+    def curvatures(self) -> Curvatures:
         """The inverse information at each known maximum. Without it an estimate has no standard errors."""
-        peaks = self.maxima.peaks
+        modes = self.maxima.modes
         with np.errstate(all="ignore"):
-            information = self.objective.information(peaks.points, peaks.owners)
+            information = self.objective.information(modes.points, modes.owners)
             inverse, log_det = invert(information)
-            best = peaks.owners.searchsorted(np.arange(len(self.maxima.values)))
+            best = modes.owners.searchsorted(np.arange(len(self.maxima.values)))
             singular = log_det[best] == -np.inf
             if not self.effort.search:  # whether the rank is full is for a fit of its own to decide, exactly
                 inflation = np.vecdot(inverse.diagonal(0, 1, 2), information.diagonal(0, 1, 2))
@@ -94,15 +94,15 @@ class Batch:
                     "The estimate exists, but the likelihood is flat to working precision around it, because the data "
                     "are very nearly separated. Look for wild values, or use Firth's penalized fit."
                 )
-        return Anchors(peaks, inverse)
+        return Curvatures(modes, inverse)
 
-    def forget_anchors(self) -> None:
-        vars(self).pop("anchors", None)
+    def forget_curvatures(self) -> None:
+        vars(self).pop("curvatures", None)
 
-    def constrained(self, problems: Ints, planes: Fixed, starts: Summit | Floats | None = None) -> Maxima:
+    def constrained(self, problems: Ints, planes: Fixed, starts: NewtonResult | Floats | None = None) -> Maxima:
         """The global maximum of each member under its constraint. `starts` are local maxima, or guesses at them."""
         while True:
-            fits = constrained_maxima(self.objective, self.anchors, problems, planes, self.effort, starts)
+            fits = constrained_maxima(self.objective, self.curvatures, problems, planes, self.effort, starts)
             if not self._revise(problems, fits.points, fits.values, fits.optimality):
                 return fits
             starts = None
@@ -113,12 +113,12 @@ class Batch:
         normals: Floats,
         drop: float,
         enough: Floats | None = None,
-        starts: Summit | Floats | None = None,
+        starts: NewtonResult | Floats | None = None,
     ) -> Limits:
         """For each member, the point within `drop` of its problem's maximum that lies farthest along its normal."""
         while True:
             level = Level(normals, self.maxima.values[problems] - drop)
-            ends = outermost(self.objective, self.anchors, problems, level, self.effort, enough, starts)
+            ends = outermost(self.objective, self.curvatures, problems, level, self.effort, enough, starts)
             if not self._revise(problems, ends.highest.points, ends.highest.values, ends.optimality):
                 return ends
             starts = None
@@ -138,7 +138,7 @@ class Batch:
         whether the limits reach the 2 x T values `enough` is spared the search for those that do.
         """
         terms, found = len(normals), Coefficients.blank(len(self.maxima.values), len(normals))
-        anchors, revision = self.anchors, self.revision
+        curvatures, revision = self.curvatures, self.revision
         if not len(live := np.flatnonzero(self.maxima.optimality != Optimality.OPEN)):
             return found
         problems, each = live.repeat(terms), np.tile(normals, (len(live), 1))
@@ -155,7 +155,7 @@ class Batch:
             unsettled |= (ends.optimality == Optimality.OPEN).reshape(2, -1).any(axis=0)
         if self.revision != revision:
             return self.coefficients(normals, drop=drop, tested=tested, enough=enough)
-        inverse = anchors.inverse[anchors.peaks.owners.searchsorted(live)]
+        inverse = curvatures.inverse[curvatures.modes.owners.searchsorted(live)]
         numbers[0] = np.vecdot(self.maxima.points[problems], each)
         numbers[1] = np.sqrt(np.vecdot(normals @ inverse, normals)).ravel()
         settled = ~unsettled.reshape(-1, terms).any(axis=1)
@@ -175,7 +175,7 @@ class Batch:
             raise ConvergenceError("Each maximum that was found led to a higher one. Fit again with starts=2000.")
         self.maxima = restart(self.objective, self.maxima, problems[higher], points[higher], self.effort)
         self.revision += 1
-        self.forget_anchors()
+        self.forget_curvatures()
         return True
 
 

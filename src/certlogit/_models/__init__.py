@@ -1,1 +1,1 @@
-"""The likelihood fits: ordinary, Firth and conditional."""
+"""The fits that users make: ordinary, Firth and conditional."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -10,16 +10,17 @@ from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
 from certlogit._base.result import Statements, Topic
 from certlogit._design.basis import build_basis
-from certlogit._fit.surface import ONLY
-from certlogit._likelihoods.binomial import Binomial
-from certlogit._likelihoods.link import Link
-from certlogit._models.claims import calibrated_claims
-from certlogit._models.derived import check_method
-from certlogit._models.firth import FirthFit
+from certlogit._design.design import Design
+from certlogit._families.binomial.objective import Binomial
+from certlogit._families.link import Link
+from certlogit._fit.profile_likelihood import ONLY
+from certlogit._inference.base_fit import BaseFit
+from certlogit._inference.claims import calibrated_claims
+from certlogit._inference.limiting import maximum_likelihood
+from certlogit._inference.linear import Inference, Intervals, Ratios
+from certlogit._inference.model import check_method
 from certlogit._models.fit import Fit
-from certlogit._models.inference import Inference, Intervals, Ratios
-from certlogit._models.limiting import maximum_likelihood
-from certlogit._numerics.search import maximise
+from certlogit._optimize.search import maximise
 from certlogit._separation.result import Separation
 
 
@@ -29,7 +30,7 @@ class Calibrated(Fit):
     kind = "firth"
     method: str
 
-    def __init__(self, firth: FirthFit, inference: Inference) -> None:
+    def __init__(self, firth: Fit, inference: Inference) -> None:
         super().__init__(firth.design, firth.basis, inference)
         self.firth = firth
 
@@ -48,19 +49,28 @@ class Calibrated(Fit):
         counts = np.stack([design.successes, design.totals - design.successes])
         return -float(counts[counts > 0] @ np.logaddexp(0, np.stack([-eta, eta])[counts > 0])) + 0.0
 
+    def _refit(self, design: Design) -> Fit:
+        return cast(Fit, self.firth._refit(design)._calibrated(self.method))
+
+    def _calibrated(self, calibration: str | None) -> BaseFit:
+        return self if calibration in (None, self.method) else self.firth._calibrated(calibration)
+
     def _background(self) -> Statements:
         return super()._background() | {Topic.ACCURACY: self.firth.optimum.sentences()}
 
     def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
-        return calibrated_claims(self, alpha, check_method(method))
+        return calibrated_claims(self, self.firth, self.method, alpha, check_method(method))
 
 
 class Flic(Calibrated):
     method = "flic"
 
-    def __init__(self, firth: FirthFit) -> None:
+    def __init__(self, firth: Fit) -> None:
         super().__init__(firth, shifted := _Shifted(firth))
         self._constant = shifted.constant
+
+    def _for_tests(self) -> Fit:
+        return self.firth
 
     def _by_wald(self, column: int) -> bool:
         return bool(self._constant[column])
@@ -75,9 +85,9 @@ class Flic(Calibrated):
 class Flac(Calibrated):
     method = "flac"
 
-    def __init__(self, firth: FirthFit) -> None:
-        design, added = firth.design, firth.leverage > 0
-        leverage, rows = firth.leverage[added], np.concatenate([np.arange(firth.nobs), np.flatnonzero(added)])
+    def __init__(self, firth: Fit, leverage: Floats) -> None:
+        design, added = firth.design, leverage > 0
+        leverage, rows = leverage[added], np.concatenate([np.arange(firth.nobs), np.flatnonzero(added)])
         augmented = replace(
             design,
             matrix=np.column_stack([design.matrix[rows], np.arange(len(rows)) >= firth.nobs]),
@@ -104,11 +114,11 @@ class Flac(Calibrated):
 class _Shifted(Inference):
     """Firth's inference for what does not involve the intercept, and Wald's for what does."""
 
-    def __init__(self, firth: FirthFit) -> None:
-        super().__init__(firth.inference.surface, firth.basis)
+    def __init__(self, firth: Fit) -> None:
+        super().__init__(firth.inference.likelihood, firth.basis)
         design, columns = firth.design, firth.basis.columns
         self.constant = _require_constant(firth, "FLIC")
-        eta = self.surface.point @ columns + (0 if design.offset is None else design.offset)
+        eta = self.likelihood.point @ columns + (0 if design.offset is None else design.offset)
         self.shift = -np.inf if not design.successes.any() else np.inf
         self._adjustment = np.full(len(columns), np.nan), np.nan
         if design.successes.any() and (design.successes < design.totals).any():
@@ -120,7 +130,7 @@ class _Shifted(Inference):
     @property
     def coefficients(self) -> Floats:
         shift = self.shift if np.isfinite(self.shift) else 0
-        return self.surface.transform @ self.surface.point + shift * self.constant
+        return self.likelihood.transform @ self.likelihood.point + shift * self.constant
 
     def tendencies(self, rows: Floats) -> Floats:
         tendencies, share = super().tendencies(rows), rows @ self.constant
@@ -132,9 +142,9 @@ class _Shifted(Inference):
         # The log odds at the weighted mean of the covariates are estimated apart from the slopes.
         (mean, variance), share = self._adjustment, (rows @ self.constant)[:, None]
         share = np.where(super().tendencies(rows)[:, None] == 0, share, np.nan)
-        normals = rows @ self.surface.transform - np.where(share == 0, 0, share * mean)
+        normals = rows @ self.likelihood.transform - np.where(share == 0, 0, share * mean)
         level = np.where(share == 0, 0, share * np.sqrt(variance))
-        return np.hstack([normals, level]), np.hstack([normals @ self.surface.inverse, level])
+        return np.hstack([normals, level]), np.hstack([normals @ self.likelihood.inverse, level])
 
     def intervals(self, rows: Floats, drop: float) -> Intervals:
         moved = rows @ self.constant != 0
@@ -162,7 +172,7 @@ class _Shifted(Inference):
         return rows
 
 
-def _require_constant(firth: FirthFit, method: str) -> Floats:
+def _require_constant(firth: Fit, method: str) -> Floats:
     """The coefficients that add one to the log odds of every row."""
     design, basis = firth.design, firth.basis
     if design.intercept is not None and design.intercept not in basis.aliases:

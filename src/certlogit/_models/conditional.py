@@ -12,18 +12,18 @@ from certlogit._base.result import Statements, Topic
 from certlogit._base.text import Caution, count, listing, number
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
-from certlogit._design.entrance import build_design
 from certlogit._design.subset import count_given, informative_rows, take_rows
-from certlogit._fit.surface import Surface
-from certlogit._likelihoods.conditional.objective import ConditionalObjective
-from certlogit._likelihoods.families import Penalty
-from certlogit._models import wording
+from certlogit._design.validation import build_design
+from certlogit._families.conditional.objective import ConditionalObjective
+from certlogit._families.family import Penalty
+from certlogit._fit.profile_likelihood import ProfileLikelihood
+from certlogit._inference import wording
+from certlogit._inference.limiting import maximum_likelihood
+from certlogit._inference.linear import Inference
+from certlogit._inference.new_rows.new_data import new_rows
 from certlogit._models.firth import check_starts
 from certlogit._models.fit import Fit
-from certlogit._models.inference import Inference
-from certlogit._models.limiting import maximum_likelihood
 from certlogit._models.logit import likelihood_sentences
-from certlogit._models.new_data import new_rows
 from certlogit._models.new_strata import member_probabilities, read_strata
 from certlogit._separation.result import Separation
 
@@ -44,7 +44,7 @@ class ConditionalFit(Fit):
             )
         basis, starts = build_basis(self.core), check_starts(starts)
         if firth:
-            inference = Inference(Surface(self.core, basis, Penalty.JEFFREYS, starts), basis)
+            inference = Inference(ProfileLikelihood(self.core, basis, Penalty.JEFFREYS, starts), basis)
         else:
             self.existence = Separation(design, basis)
             inference = maximum_likelihood(self.existence)
@@ -64,7 +64,7 @@ class ConditionalFit(Fit):
         """The log likelihood plus half the log determinant of its information, for a fit with `firth=True`."""
         if not self.penalized:
             raise AttributeError("This fit has no penalty. Use llf, or fit with firth=True.")
-        return self.inference.surface.value + self.inference.surface.shift
+        return self.inference.likelihood.value + self.inference.likelihood.shift
 
     @cached_property
     def strata_counts(self) -> dict[str, int]:
@@ -94,9 +94,9 @@ class ConditionalFit(Fit):
             return self._fitted()[: self.nobs]
         rows, offsets = new_rows(self._given, new, offset)
         sets = read_strata(self._given, self._options, new, rows.sum(axis=1) + offsets, strata, events)
-        chances = np.full(len(rows), np.nan)
-        chances[sets.rows] = member_probabilities(self.inference, rows[sets.rows], offsets[sets.rows], sets)
-        return chances
+        probabilities = np.full(len(rows), np.nan)
+        probabilities[sets.rows] = member_probabilities(self.inference, rows[sets.rows], offsets[sets.rows], sets)
+        return probabilities
 
     @cached_property
     def _given(self) -> Design:
@@ -104,11 +104,14 @@ class ConditionalFit(Fit):
 
     def _fitted(self) -> Floats:
         """Separated rows and strata with one outcome are certain; the others are those of the limiting fit."""
-        surface = self.inference.surface
+        likelihood = self.inference.likelihood
         free = self._informative if self.penalized else self._informative & ~self.existence.separated_in_design
-        chances = self.design.successes / self.design.totals
-        chances[free] = cast(ConditionalObjective, surface.objective).probabilities(surface.point[None])[0]
-        return chances
+        probabilities = self.design.successes / self.design.totals
+        probabilities[free] = cast(ConditionalObjective, likelihood.objective).probabilities(likelihood.point[None])[0]
+        return probabilities
+
+    def _refit(self, design: Design) -> "ConditionalFit":
+        return ConditionalFit(design, self.penalized)
 
     def _background(self) -> Statements:
         own = {Topic.CONDITIONING: self._conditioning(), Topic.NOTES: wording.event_notes(self.core, self.basis)}

@@ -9,12 +9,12 @@ from certlogit._base.errors import InputError
 from certlogit._base.text import number
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
-from certlogit._design.entrance import build_design
-from certlogit._fit.surface import Surface
-from certlogit._likelihoods.families import Penalty
-from certlogit._likelihoods.link import Link
+from certlogit._design.validation import build_design
+from certlogit._families.family import Penalty
+from certlogit._families.link import Link
+from certlogit._fit.profile_likelihood import ProfileLikelihood
+from certlogit._inference.linear import Inference
 from certlogit._models.fit import Fit
-from certlogit._models.inference import Inference
 from certlogit._numerics.products import Blocks
 
 if TYPE_CHECKING:
@@ -30,20 +30,20 @@ class FirthFit(Fit):
     def __init__(self, design: Design, starts: int = 0) -> None:
         basis = build_basis(design)
         super().__init__(
-            design, basis, Inference(Surface(design, basis, Penalty.JEFFREYS, check_starts(starts)), basis)
+            design, basis, Inference(ProfileLikelihood(design, basis, Penalty.JEFFREYS, check_starts(starts)), basis)
         )
 
     @property
     def penalized_llf(self) -> float:
         """The log likelihood plus half the log determinant of X'WX."""
-        return self.inference.surface.value + self.inference.surface.shift
+        return self.inference.likelihood.value + self.inference.likelihood.shift
 
     @property
     def leverage(self) -> Floats:
         """The diagonal of the hat matrix, for each data row used."""
-        surface, design = self.inference.surface, self.design
-        eta = surface.point @ self.basis.columns + (0 if design.offset is None else design.offset)
-        variances = Blocks(self.basis.columns).quadratic(surface.inverse[None])[0]
+        likelihood, design = self.inference.likelihood, self.design
+        eta = likelihood.point @ self.basis.columns + (0 if design.offset is None else design.offset)
+        variances = Blocks(self.basis.columns).quadratic(likelihood.inverse[None])[0]
         leverage: Floats = design.totals * Link(eta).weight * variances
         return leverage
 
@@ -57,7 +57,17 @@ class FirthFit(Fit):
         """Maximum likelihood on the data and Firth's pseudo-observations, with an indicator that tells them apart."""
         from certlogit._models.calibrated import Flac
 
-        return Flac(self)
+        return Flac(self, self.leverage)
+
+    def _refit(self, design: Design) -> "FirthFit":
+        return FirthFit(design)
+
+    def _calibrated(self, calibration: str | None) -> Fit:
+        """FLAC, unless told otherwise."""
+        try:
+            return self if calibration == "none" else self.flic() if calibration == "flic" else self.flac()
+        except InputError as error:
+            raise InputError(f"{error} For Firth's own risks, give calibration='none'.") from None
 
     def _objective_sentences(self) -> list[str]:
         return [

@@ -6,9 +6,9 @@ from typing import Any
 from certlogit._base.text import count, number
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
-from certlogit._design.entrance import build_design
+from certlogit._design.validation import build_design
+from certlogit._inference.limiting import maximum_likelihood
 from certlogit._models.fit import Fit
-from certlogit._models.limiting import maximum_likelihood
 from certlogit._separation.result import Separation
 
 
@@ -19,6 +19,9 @@ class LogitFit(Fit):
     def __init__(self, design: Design) -> None:
         self.existence = Separation(design, build_basis(design))
         super().__init__(design, self.existence.basis, maximum_likelihood(self.existence))
+
+    def _refit(self, design: Design) -> "LogitFit":
+        return LogitFit(design)
 
     def _objective_sentences(self) -> list[str]:
         return likelihood_sentences(self, "log likelihood")

@@ -10,13 +10,13 @@ from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import InputError, LimitError
 from certlogit._base.text import count, listing
 from certlogit._design.design import Design
-from certlogit._design.formula import mentioned_names
+from certlogit._design.formula.parsing import mentioned_names
 from certlogit._design.rows import count_successes, gather_extras, select_rows
 from certlogit._design.table import Table, is_table
-from certlogit._likelihoods.conditional.objective import ConditionalObjective
-from certlogit._models.inference import Inference
-from certlogit._models.limiting import Limiting
-from certlogit._models.settings import recipe_of
+from certlogit._families.conditional.objective import ConditionalObjective
+from certlogit._inference.limiting import Limiting
+from certlogit._inference.linear import Inference
+from certlogit._inference.new_rows.settings import recipe_of
 
 MOST_PAIRS = 1_000_000  # of distinct members, each of which is compared in the limit where estimates are infinite
 
@@ -118,8 +118,8 @@ def _given_totals(eta: Floats, totals: Floats, strata: Ints, events: Floats) -> 
     successes = np.zeros(len(eta))
     successes[np.unique(strata, return_index=True)[1]] = events[np.unique(strata)]  # only their sums matter
     objective = ConditionalObjective(np.empty((len(eta), 0)), successes[None], totals, strata, eta)
-    chances: Floats = objective.probabilities(np.empty((1, 0)))[0]
-    return np.where((events == np.bincount(strata, totals, len(events)))[strata], 1, chances)
+    probabilities: Floats = objective.probabilities(np.empty((1, 0)))[0]
+    return np.where((events == np.bincount(strata, totals, len(events)))[strata], 1, probabilities)
 
 
 def _in_the_limit(inference: Inference, rows: Floats, offsets: Floats, sets: Sets) -> Floats:
@@ -144,6 +144,6 @@ def _in_the_limit(inference: Inference, rows: Floats, offsets: Floats, sets: Set
     events, sizes = sets.events[strata], np.bincount(strata, totals)[strata]
     nearest = np.minimum.reduceat(np.where(np.isfinite(lead), np.arange(len(own)), len(own)), starts)
     left = np.clip(events - above, 0, np.bincount(own, totals[other] * np.isfinite(lead)))
-    chances = _given_totals(lead[nearest][number] + offsets, sets.totals, other[nearest][number], left)
+    probabilities = _given_totals(lead[nearest][number] + offsets, sets.totals, other[nearest][number], left)
     settled = [(above >= events)[number], (below >= sizes - events)[number], (unknown > 0)[number]]
-    return np.select(settled, [0, 1, np.nan], chances)
+    return np.select(settled, [0, 1, np.nan], probabilities)

@@ -1,1 +1,1 @@
-"""The numerical engines, which know nothing of data sets or models."""
+"""Linear algebra, in floats and in fractions. It knows nothing of data sets."""

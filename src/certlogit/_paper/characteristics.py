@@ -10,12 +10,12 @@ import numpy as np
 from certlogit._base.arrays import Floats
 from certlogit._design.columns import Column, as_column, plain
 from certlogit._design.design import Design
-from certlogit._design.expressions import evaluate
-from certlogit._design.factors import Factor
-from certlogit._models import settings as st
-from certlogit._models.curves import weighted_quantiles
-from certlogit._models.nested import groups_of
-from certlogit._models.shapes import Straight, can_replay, numbers_of, readers, straight
+from certlogit._design.formula.expressions import evaluate
+from certlogit._design.formula.factors import Factor
+from certlogit._inference.new_rows import settings as st
+from certlogit._inference.new_rows.shapes import Straight, can_replay, numbers_of, readers, straight
+from certlogit._postfit.curves import weighted_quantiles
+from certlogit._postfit.nested import groups_of
 
 CURVE = [0.5, 0.1, 0.25, 0.75, 0.9]  # the quantiles at which an effect is shown, the reference first
 MODIFIER = [0.25, 0.5, 0.75]

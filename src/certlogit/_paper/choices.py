@@ -11,7 +11,7 @@ from certlogit._base.errors import InputError
 from certlogit._design.columns import as_column
 from certlogit._design.design import Design
 from certlogit._design.levels import find_level, level_position
-from certlogit._models.settings import codes_of, own_value, shown
+from certlogit._inference.new_rows.settings import codes_of, own_value, shown
 from certlogit._paper.characteristics import Characteristic
 
 _WORD = re.compile(r"""`([^`]*)`|"[^"]*"|\'[^\']*\'|(?<![\w.])([^\W\d]\w*+)(?![(=](?!=))""")

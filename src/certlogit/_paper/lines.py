@@ -11,7 +11,7 @@ import numpy as np
 from certlogit._base.errors import LimitError
 from certlogit._base.text import listing
 from certlogit._design.design import Design
-from certlogit._models.settings import Differences, offset_variables, shown
+from certlogit._inference.new_rows.settings import Differences, offset_variables, shown
 from certlogit._paper.characteristics import CURVE, MODIFIER, Characteristic, coded, modifiers
 from certlogit._paper.choices import Choices
 
@@ -29,7 +29,7 @@ class Line(NamedTuple):
     sides: tuple[tuple[Any, ...], ...] = ()  # of a comparison: the two settings of the subject and its modifiers
 
 
-class Block(NamedTuple):
+class TableBlock(NamedTuple):
     """The lines about one characteristic."""
 
     members: list[Characteristic]  # the subject, then those that modify its effect
@@ -46,14 +46,16 @@ class Block(NamedTuple):
 
 def blocks_of(
     design: Design, chosen: Sequence[Characteristic], known: Sequence[Characteristic], choices: Choices
-) -> Iterator[Block]:
+) -> Iterator[TableBlock]:
     others = {subject: modifiers(design, subject, known) for subject in chosen}
     modifying = {each for some in others.values() for each in some}
     choices.check_shown(chosen, modifying)
     for subject in chosen:
         # The points of a modifier are for the rows of what it modifies.
         stepped = subject.straight is not None and (subject.name not in choices.at or subject in modifying)
-        yield Block([subject, *others[subject]], stepped, _lines(design, subject, others[subject], choices, stepped))
+        yield TableBlock(
+            [subject, *others[subject]], stepped, _lines(design, subject, others[subject], choices, stepped)
+        )
 
 
 def in_offset(design: Design, variables: frozenset[str]) -> bool:

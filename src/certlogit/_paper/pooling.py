@@ -17,17 +17,17 @@ from certlogit._base.tails import chi2_tail
 from certlogit._base.text import count, listing, number, p_value, percent, ratio
 from certlogit._design.design import Design
 from certlogit._design.table import Table, is_table
+from certlogit._inference.new_rows.settings import Differences, recipe_of
 from certlogit._models.calibrated import Calibrated
-from certlogit._models.derived import Model
 from certlogit._models.firth import firth
 from certlogit._models.fit import Fit
-from certlogit._models.settings import Differences, recipe_of
 from certlogit._paper.rules import PooledEstimates
+from certlogit._postfit.contrast_methods import ContrastMethods
 
 METHODS = {"profile": "profile", "clip": "profile", "wald": "wald", "rubin": "wald"}
 
 
-class Pooled(Model):
+class Pooled(ContrastMethods):
     """Its attributes are named as a fit's. `method="rubin"` gives Rubin's rules in place of combined profiles."""
 
     kind = "pooled"

@@ -14,12 +14,10 @@ from certlogit._base.progress import progress
 from certlogit._base.result import Statements, Summary
 from certlogit._base.text import count, listing, percent
 from certlogit._base.writing import PathLike, write_text
-from certlogit._models.combinations import Estimates
-from certlogit._models.derived import Derived, Model
+from certlogit._inference.estimates import Estimates
+from certlogit._inference.model import Derived, Model
+from certlogit._inference.wording import LARGE_SAMPLE
 from certlogit._models.fit import Fit
-from certlogit._models.nested import containing, groups_of, test_columns, without
-from certlogit._models.refitting import refit
-from certlogit._models.wording import LARGE_SAMPLE
 from certlogit._paper import digits, markup
 from certlogit._paper.cautions import cautions
 from certlogit._paper.characteristics import Characteristic, characteristics, modifiers
@@ -27,6 +25,7 @@ from certlogit._paper.choices import Choices, find, read_choices
 from certlogit._paper.lines import Line, blocks_of, in_offset
 from certlogit._paper.pooling import Pooled, pool
 from certlogit._paper.rules import pooled_pvalue
+from certlogit._postfit.nested import containing, groups_of, test_columns, without
 
 NUMBERS = ["odds_ratio", "or_lower", "or_upper", "p_value"]
 FIXED = "1 (fixed by the model)"
@@ -183,7 +182,7 @@ class PublicationTable(Derived):
             )
         if len(self._prefixes) > 1:
             estimand.append("A crude odds ratio (OR) is from the same rows, without the other covariates.")
-        how = "Wald's" if method == "wald" else f"by profile {'penalized ' * _fits(self.model)[0].penalized}likelihood"
+        how = "Wald's" if method == "wald" else f"by profile {_fits(self.model)[0].penalty.value}likelihood"
         if pooled:
             how = "by Rubin's rules" if method == "wald" else "by combining the imputations' profiles"
         intervals = [f"Confidence intervals (CI) and p-values are {how}."]
@@ -285,7 +284,7 @@ def _fits(model: Model) -> list[Fit]:
 def _alone(model: Model, variables: frozenset[str]) -> Model:
     """The same kind of fit to the same rows, with just the terms of these covariates."""
     others = {at for group in groups_of(model.design) if not group.variables <= variables for at in group.columns}
-    fits = [refit(fit, without(fit.design, others)) if others else fit for fit in _fits(model)]
+    fits = [fit._refit(without(fit.design, others)) if others else fit for fit in _fits(model)]
     return pool(fits) if isinstance(model, Pooled) else fits[0]
 
 

@@ -12,8 +12,9 @@ from certlogit._base.errors import ConvergenceError
 from certlogit._base.progress import progress
 from certlogit._base.tails import critical_z
 from certlogit._base.text import percent
-from certlogit._models.combinations import Combinations, Estimates
-from certlogit._models.hypotheses import JointTest
+from certlogit._inference.estimates import Estimates
+from certlogit._postfit.combinations import Combinations
+from certlogit._postfit.hypotheses import JointTest
 
 MOST_ROUNDS = 100
 CLOSE = 1e-5  # on the normal scale, before a last step
@@ -86,7 +87,7 @@ class PooledEstimates(Estimates):
     @cached_property
     def _rivalled(self) -> int:
         """How many of the objectives have several maxima, so that the accepted values may have gaps."""
-        return sum(len(part.inference.surface.maxima.peaks.values) > 1 for part in self.parts)
+        return sum(len(part.inference.likelihood.maxima.modes.values) > 1 for part in self.parts)
 
     def _outermost_accepted(self, which: Ints, goals: Floats, values: Floats, alpha: float) -> Floats:
         """On a grid that ends at the farthest limit of any imputation, beyond which nothing is accepted."""
@@ -124,8 +125,8 @@ class PooledEstimates(Estimates):
         if method == "wald":
             return [f"{percent(alpha)} intervals and tests by Rubin's rules, which are poor in sparse data.", rests]
         how = f"{percent(alpha)} intervals and tests by combining the profiles (Heinze, Ploner and Beyea 2013)."
-        doubt = f"The objective has several maxima in {self._rivalled} of them, so an interval may span gaps."
-        return [how, *[doubt] * bool(self._rivalled), rests]
+        nonconcavity = f"The objective has several maxima in {self._rivalled} of them, so an interval may span gaps."
+        return [how, *[nonconcavity] * bool(self._rivalled), rests]
 
 
 def pooled_pvalue(tests: Sequence[JointTest]) -> float:

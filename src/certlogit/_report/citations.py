@@ -7,13 +7,14 @@ import certlogit
 from certlogit._base.result import Result, Topic
 from certlogit._base.text import count, percent
 from certlogit._coverage.result import Coverage
-from certlogit._exact.odds_ratio import OddsRatio
+from certlogit._exact.lattice.tilted import Rule
 from certlogit._exact.options import describe_test
-from certlogit._exact.regression import ExactRegression
+from certlogit._exact.regression.result import ExactRegression
+from certlogit._exact.tables.odds_ratio import OddsRatio
+from certlogit._families.family import family_of
+from certlogit._inference.model import Derived, check_method
 from certlogit._models.calibrated import Calibrated
-from certlogit._models.derived import Derived, check_method
 from certlogit._models.fit import Fit
-from certlogit._numerics.lattice import Rule
 from certlogit._paper.pooling import Pooled
 from certlogit._separation.result import Separation
 
@@ -90,7 +91,7 @@ def _we(verb: str, fragment: str) -> str:
 
 
 def _model(fit: Fit) -> list[str]:
-    if fit.design.strata is not None:
+    if fit.family.has_strata:
         sentence = "We fitted a logistic regression by the exact conditional likelihood, given each stratum's number "
         sentence += "of events (Breslow and Day 1980)"
         sentences = [sentence + ", with Firth's penalty (Firth 1993; Heinze and Puhr 2010)" * fit.penalized + "."]
@@ -111,7 +112,7 @@ def _model(fit: Fit) -> list[str]:
 
 
 def _existence(existence: Separation) -> str:
-    estimate = "conditional " * (existence.design.strata is not None) + "maximum likelihood estimate"
+    estimate = family_of(existence.design).adjective + "maximum likelihood estimate"
     check = "A check for separation (Albert and Anderson 1984) in exact arithmetic"
     if existence.exists:
         return f"{check} showed that the {estimate} exists."
@@ -121,7 +122,7 @@ def _existence(existence: Separation) -> str:
 def _intervals(fit: Fit, alpha: float, method: str) -> str:
     if method == "wald":
         return f"We report {percent(alpha)} Wald confidence intervals and two-sided Wald tests."
-    kind = "penalized likelihood" if fit.penalized else "likelihood"
+    kind = f"{fit.penalty.value}likelihood"
     exception = ", but Wald's for the intercept" * (isinstance(fit, Calibrated) and fit.method == "flic")
     return (
         f"We report {percent(alpha)} profile {kind} confidence intervals (Venzon and Moolgavkar 1988) and two-sided "

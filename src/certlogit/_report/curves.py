@@ -9,13 +9,13 @@ from matplotlib.figure import Figure
 
 from certlogit._base.errors import InputError
 from certlogit._base.text import listing, percent
-from certlogit._models.derived import Model
+from certlogit._postfit.contrast_methods import ContrastMethods
 from certlogit._report import canvas
 from certlogit._report.choosing import require
 
 
 def plot_curve(
-    fit: Model | pd.DataFrame, variable: str | None = None, *, ax: Axes | None = None, **options: Any
+    fit: ContrastMethods | pd.DataFrame, variable: str | None = None, *, ax: Axes | None = None, **options: Any
 ) -> Figure:
     """The odds ratio along a covariate, such as a spline, against its reference value, with pointwise limits.
 
@@ -26,10 +26,10 @@ def plot_curve(
     >>> cl.plot_curve(fit, "dose", reference=0).axes[0].get_ylabel()
     'Odds ratio against 0'
     """
-    require(fit, (Model, pd.DataFrame), "plot_curve takes a fit, or the table from its curve()")
-    if isinstance(fit, Model) and variable is not None:
+    require(fit, (ContrastMethods, pd.DataFrame), "plot_curve takes a fit, or the table from its curve()")
+    if isinstance(fit, ContrastMethods) and variable is not None:
         fit = fit.curve(variable, **options)
-    elif isinstance(fit, Model) or "reference" not in fit.attrs or variable is not None or options:
+    elif isinstance(fit, ContrastMethods) or "reference" not in fit.attrs or variable is not None or options:
         raise InputError("Give a fit and a covariate, as in plot_curve(fit, 'age'), or only the table from curve().")
     about, table = fit.attrs, fit.sort_values("value")
     logs = table[["estimate", "lower", "upper"]].to_numpy().T

@@ -11,9 +11,9 @@ from matplotlib.ticker import MaxNLocator
 from certlogit._base.arrays import Flags
 from certlogit._base.errors import InputError
 from certlogit._base.text import p_value
-from certlogit._exact.odds_ratio import OddsRatio
-from certlogit._exact.regression import ExactRegression
+from certlogit._exact.regression.result import ExactRegression
 from certlogit._exact.statistic import Distribution
+from certlogit._exact.tables.odds_ratio import OddsRatio
 from certlogit._report import canvas
 from certlogit._report.choosing import chosen_terms, require
 

@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 from certlogit._base.result import Result
 from certlogit._base.text import ratio
-from certlogit._exact.odds_ratio import OddsRatio
-from certlogit._exact.regression import ExactRegression
-from certlogit._exact.table_words import SMALLEST_STRATUM as SMALLEST_STRATUM
-from certlogit._exact.table_words import STRATA_SHOWN
-from certlogit._models.derived import Model
-from certlogit._models.settings import recipe_of, terms_with, variables_in
-from certlogit._models.shapes import bent_variables
+from certlogit._exact.regression.result import ExactRegression
+from certlogit._exact.tables.odds_ratio import OddsRatio
+from certlogit._exact.tables.words import SMALLEST_STRATUM as SMALLEST_STRATUM
+from certlogit._exact.tables.words import STRATA_SHOWN
+from certlogit._inference.model import Model
+from certlogit._inference.new_rows.settings import recipe_of, terms_with, variables_in
+from certlogit._inference.new_rows.shapes import bent_variables
 from certlogit._paper.publication import FIXED, PublicationTable
 from certlogit._report.meanings import meanings
 

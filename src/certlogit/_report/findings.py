@@ -5,15 +5,15 @@ import math
 from certlogit._base.result import Result, Topic
 from certlogit._base.text import count, listing, percent
 from certlogit._coverage.result import Coverage
-from certlogit._exact.odds_ratio import OddsRatio
-from certlogit._exact.regression import ExactRegression
+from certlogit._exact.regression.result import ExactRegression
+from certlogit._exact.tables.odds_ratio import OddsRatio
+from certlogit._inference.model import Derived, Model
+from certlogit._inference.new_rows.shapes import bent_variables
 from certlogit._models.calibrated import Calibrated
-from certlogit._models.curves import curved_variables
-from certlogit._models.derived import Derived, Model
 from certlogit._models.fit import Fit
-from certlogit._models.shapes import bent_variables
 from certlogit._paper.pooling import Pooled
 from certlogit._paper.publication import PublicationTable
+from certlogit._postfit.curves import curved_variables
 from certlogit._report.effects import Effect, intercept_of, readable_effects, shown, table_effects
 from certlogit._separation.result import Separation
 

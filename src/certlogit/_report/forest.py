@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from certlogit._base.errors import InputError
 from certlogit._base.result import Result
 from certlogit._base.text import listing, percent
-from certlogit._exact.odds_ratio import OddsRatio
+from certlogit._exact.tables.odds_ratio import OddsRatio
 from certlogit._models.fit import Fit
 from certlogit._paper.characteristics import characteristics
 from certlogit._paper.choices import find

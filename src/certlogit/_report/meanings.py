@@ -3,9 +3,9 @@
 import math
 
 from certlogit._design.design import Design, Term
-from certlogit._design.factors import Factor
-from certlogit._models.settings import recipe_of
-from certlogit._models.shapes import straight
+from certlogit._design.formula.factors import Factor
+from certlogit._inference.new_rows.settings import recipe_of
+from certlogit._inference.new_rows.shapes import straight
 
 _CODINGS = {"SumContrasts": "against the mean of the levels", "DiffContrasts": "between neighbouring levels"}
 

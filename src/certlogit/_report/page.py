@@ -20,16 +20,17 @@ from certlogit._base.text import number, printable
 from certlogit._base.writing import PathLike, check_target, write_text
 from certlogit._coverage.measuring import coverage as measure_coverage
 from certlogit._coverage.result import Coverage
-from certlogit._exact.joint_tests import JOINT_METHODS
-from certlogit._exact.odds_ratio import OddsRatio
-from certlogit._exact.regression import ExactRegression
-from certlogit._models.curves import curved_variables
-from certlogit._models.derived import Derived, Model
+from certlogit._exact.regression.joint_tests import JOINT_METHODS
+from certlogit._exact.regression.result import ExactRegression
+from certlogit._exact.tables.odds_ratio import OddsRatio
+from certlogit._inference.model import Derived
 from certlogit._models.fit import Fit
-from certlogit._models.risks import Risks
 from certlogit._paper.markup import Sheet
 from certlogit._paper.pooling import Pooled
 from certlogit._paper.publication import PublicationTable, table
+from certlogit._postfit.contrast_methods import ContrastMethods
+from certlogit._postfit.curves import curved_variables
+from certlogit._postfit.risks.individual import Risks
 from certlogit._report import canvas
 from certlogit._report.choosing import require
 from certlogit._report.citations import methods
@@ -215,7 +216,7 @@ def _figures(
     figures["forest"] = Gallery(forest, names[MOST_FOREST_ROWS:])
     if isinstance(result, Fit):
         figures["profiles"] = _gallery(partial(plot_profile, result, alpha=alpha), profiled_terms(result), "Profile")
-    if isinstance(result, Model):
+    if isinstance(result, ContrastMethods):
         draw_curve = partial(plot_curve, result, alpha=alpha, method=method)
         figures["curves"] = _gallery(draw_curve, curved_variables(result), "Curve")
     if isinstance(result, OddsRatio | ExactRegression):

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import ConvergenceError
+from certlogit._families.binomial.bordered import Bordered
 from certlogit._fit.pipeline import Batch, Coefficients
-from certlogit._likelihoods.bordered import Bordered
-from certlogit._numerics.objective import Evaluation
-from certlogit._numerics.search import Effort
-from certlogit._numerics.tolerances import Tolerance
+from certlogit._optimize.objective import Evaluation
+from certlogit._optimize.search import Effort
+from certlogit._optimize.tolerances import Tolerance
 
 # The steps so far can flatter the rate of convergence along a rare column, so only a known curvature earns some slack.
 PLAIN_TOLERANCE = Tolerance(5e-7, 1e-3, 1e-7, squared=False)

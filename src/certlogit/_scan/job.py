@@ -19,10 +19,10 @@ from certlogit._design.levels import check_text, folded, level_position, merge_s
 from certlogit._design.rows import Extras, count_successes
 from certlogit._design.subset import take_rows
 from certlogit._design.table import Table
+from certlogit._families.binomial.bordered import Bordered
+from certlogit._families.family import Penalty, family_of
 from certlogit._fit.pipeline import Batch, Coefficients, isolating_failures
-from certlogit._likelihoods.bordered import Bordered
-from certlogit._likelihoods.families import Penalty, family_of
-from certlogit._numerics.search import Optimality
+from certlogit._optimize.search import Optimality
 from certlogit._scan.fits import Starts, screen
 from certlogit._scan.starts import NullFit, predictor_starts
 

@@ -13,10 +13,10 @@ from certlogit._base.arrays import Ints
 from certlogit._base.errors import InputError
 from certlogit._base.text import count, listing
 from certlogit._design.columns import Column, as_column, cells_of, is_pandas, plain
-from certlogit._design.dot import numbers_rows
+from certlogit._design.formula.dot import numbers_rows
 from certlogit._design.table import Table
 from certlogit._scan.plink import Bed
-from certlogit._scan.sources import Source
+from certlogit._scan.sources import ColumnSource
 
 SAMPLE_IDS = ("iid", "id", "sample_id", "sample", "eid")  # in any letter case, and also after PLINK's #
 FAMILY_IDS = ("fid",)
@@ -29,7 +29,7 @@ class Match(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def match_rows(data: Any, source: Source, argument: str, chosen: Any) -> Match:
+def match_rows(data: Any, source: ColumnSource, argument: str, chosen: Any) -> Match:
     """By identifier where both sides have one, and otherwise by position."""
     if chosen is not None and not isinstance(chosen, str) and len(column := as_column("id", chosen).values) > 2:
         Table(data).align("id", chosen, len(column))

@@ -12,12 +12,12 @@ from certlogit._base.extras import require
 from certlogit._design.table import Table
 from certlogit._files.cells import without_codes
 from certlogit._files.options import Options
-from certlogit._scan.sources import Piece, Source, check_readable, given_options, stamp
+from certlogit._scan.sources import ColumnRange, ColumnSource, check_readable, given_options, stamp
 
 _reading = Lock()  # a worker's threads share one open file
 
 
-class Parquet(Source):
+class Parquet(ColumnSource):
     def __init__(self, path: Path, options: Options) -> None:
         self.files, self.path, self.size = (path,), path, path.stat().st_size
         file = _opened(path, stamp(path))
@@ -36,10 +36,10 @@ class Parquet(Source):
         self.names = [name for name in self.names if name not in names]
         self.count = len(self.names)
 
-    def pieces(self, first: int, width: int) -> Iterator[Piece]:
+    def pieces(self, first: int, width: int) -> Iterator[ColumnRange]:
         for start in range(first, self.count, width):
             names = self.names[start : start + width]
-            yield Piece({"name": names}, partial(_read, self.path, self.size, names, self.options))
+            yield ColumnRange({"name": names}, partial(_read, self.path, self.size, names, self.options))
 
     def close(self) -> None:
         _opened.cache_clear()

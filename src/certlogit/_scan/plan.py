@@ -16,20 +16,20 @@ from certlogit._design.basis import Basis, build_basis
 from certlogit._design.columns import is_pandas
 from certlogit._design.describe import describe_data
 from certlogit._design.design import Design
-from certlogit._design.dot import numbers_rows
-from certlogit._design.entrance import build_design
-from certlogit._design.formula import mentioned_names
+from certlogit._design.formula.dot import numbers_rows
+from certlogit._design.formula.parsing import mentioned_names
 from certlogit._design.naming import columns_of
 from certlogit._design.rows import gather_extras
 from certlogit._design.subset import take_rows
 from certlogit._design.table import Table, is_table
+from certlogit._design.validation import build_design
 from certlogit._files.options import Options
 from certlogit._files.reading import read_with
 from certlogit._scan.job import Job, OutcomeJob, PredictorJob
 from certlogit._scan.matching import Match, match_rows
 from certlogit._scan.parquet import Parquet
 from certlogit._scan.plink import Bed
-from certlogit._scan.sources import Frame, Matrix, Piece, Source, given_options, in_memory
+from certlogit._scan.sources import ColumnRange, ColumnSource, Frame, Matrix, given_options, in_memory
 from certlogit._scan.starts import NullFit
 
 BLOCK_CELLS = 1 << 21  # rows x columns: a fraction of a second's work, and all that an interruption loses
@@ -40,14 +40,14 @@ PLACEHOLDER = "scanned_outcome_"
 
 
 @dataclass(frozen=True)
-class Plan:
+class ScanPlan:
     job: Job
-    source: Source
+    source: ColumnSource
     kind: str  # "predictor" or "outcome"
     terms: tuple[str, ...]  # reported for each outcome
     notes: tuple[str, ...]
 
-    def pieces(self, first: int = 0) -> Iterator[Piece]:
+    def pieces(self, first: int = 0) -> Iterator[ColumnRange]:
         return self.source.pieces(first, self.width)
 
     @property
@@ -86,7 +86,7 @@ def make_plan(
     id: Any = None,
     alpha: float | None = None,
     reading: Options | None = None,
-) -> Plan:
+) -> ScanPlan:
     """`model` holds the other arguments of `build_design`. With an `alpha`, the rows get limits."""
     if (predictors is None) == (outcomes is None):
         raise InputError(
@@ -118,11 +118,11 @@ def make_plan(
     bare = replace(design, source=replace(design.source, variables={}, levels={}, encoder=cast(Any, None)))
     if kind == "predictor":
         null = NullFit.of(design, basis)
-        return Plan(PredictorJob(bare, basis, positions, drop, null, reference), source, kind, (), notes)
+        return ScanPlan(PredictorJob(bare, basis, positions, drop, null, reference), source, kind, (), notes)
     columns = _reported(design, basis, terms)
     extras = gather_extras(Table(data), _spread(model.get("trials"), design), model.get("weights"), None, None)
     job = OutcomeJob(bare, basis, positions, drop, columns, extras, model.get("event"))
-    return Plan(job, source, kind, tuple(design.names[column] for column in columns), notes)
+    return ScanPlan(job, source, kind, tuple(design.names[column] for column in columns), notes)
 
 
 def _split_references(model: dict[str, Any], formula: Any, scanned: Any) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -144,8 +144,8 @@ def _column_names(given: Any, data: Any) -> list[str] | None:
 
 def _open(
     given: Any, data: Any, chosen: list[str] | None, argument: str, names: Sequence[Any] | None, reading: Options
-) -> Source:
-    source: Source
+) -> ColumnSource:
+    source: ColumnSource
     if chosen is not None:
         source = Frame({} if data is None else data, chosen)
     elif isinstance(given, str | os.PathLike):
@@ -164,7 +164,7 @@ def _open(
     return source
 
 
-def _open_file(path: Path, reading: Options) -> Source:
+def _open_file(path: Path, reading: Options) -> ColumnSource:
     suffix = path.suffix.lower()
     if suffix in (".bed", ".bim", ".fam"):
         return Bed(path.absolute() if suffix == ".bed" else path.absolute().with_suffix(".bed"))
@@ -198,7 +198,7 @@ def _design(formula: str | None, data: Any, model: dict[str, Any]) -> Design:
     return build_design(formula, data, **model)
 
 
-def _shared_design(formula: str | None, data: Any, model: dict[str, Any], source: Source) -> Design:
+def _shared_design(formula: str | None, data: Any, model: dict[str, Any], source: ColumnSource) -> Design:
     """With an outcome of zeros, in whose place each scanned one is put."""
     model = model | {"event": None}
     if model.get("y") is not None or (isinstance(formula, str) and re.match(r"\s*[^\s~][^~]*~", formula)):
@@ -220,7 +220,7 @@ def _spread(trials: Any, design: Design) -> Any:
     return np.full(design.source.rows_given, trials) if isinstance(trials, int | np.integer) else trials
 
 
-def _aligned(design: Design, source: Source, match: Match, argument: str, frame: Any) -> tuple[Design, Any]:
+def _aligned(design: Design, source: ColumnSource, match: Match, argument: str, frame: Any) -> tuple[Design, Any]:
     """The design in the rows that the source has, and where they are in it."""
     rows = design.source.rows
     if match.positions is None:

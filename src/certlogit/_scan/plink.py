@@ -11,14 +11,14 @@ import numpy as np
 from certlogit._base.errors import InputError
 from certlogit._base.extras import require
 from certlogit._design.table import Table
-from certlogit._scan.sources import Piece, Source, check_readable, matrix_columns
+from certlogit._scan.sources import ColumnRange, ColumnSource, check_readable, matrix_columns
 
 MAGIC = b"\x6c\x1b\x01"  # the last byte says that the genotypes are stored variant by variant
 FIELDS = 6
 _BIM = {"name": 1, "chromosome": 0, "position": 3, "counted_allele": 4, "other_allele": 5}
 
 
-class Bed(Source):
+class Bed(ColumnSource):
     """A value is the number of copies of the .bim file's first allele."""
 
     def __init__(self, path: Path) -> None:
@@ -40,14 +40,14 @@ class Bed(Source):
                 f"{expected:,}. It is cut short, or does not belong with this .bim and .fam."
             )
 
-    def pieces(self, first: int, width: int) -> Iterator[Piece]:
+    def pieces(self, first: int, width: int) -> Iterator[ColumnRange]:
         records = islice(_records(self.bim), first, None)
         for start in range(first, self.count, width):
             variants = list(islice(records, width))
             labels: dict[str, Any] = {label: [fields[at] for fields in variants] for label, at in _BIM.items()}
             labels["position"] = list(map(int, labels["position"]))
             shape = self.rows, self.count
-            yield Piece(labels, partial(_genotypes, self.bed, self.size, shape, start, labels["name"]))
+            yield ColumnRange(labels, partial(_genotypes, self.bed, self.size, shape, start, labels["name"]))
 
     def close(self) -> None:
         _opened.cache_clear()

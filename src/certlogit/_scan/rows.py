@@ -9,12 +9,12 @@ import pandas as pd
 from certlogit._base.arrays import Floats
 from certlogit._base.tails import chi2_log_tail, chi2_tail
 from certlogit._scan.job import Answers
-from certlogit._scan.plan import Plan
+from certlogit._scan.plan import ScanPlan
 
 COUNTS = ("n", "events", "carriers", "carrier_events")
 
 
-def label_columns(plan: Plan, labels: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
+def label_columns(plan: ScanPlan, labels: Mapping[str, Sequence[Any]]) -> dict[str, Any]:
     """The first columns, which say what each row is about."""
     times = max(len(plan.terms), 1)
     columns = {
@@ -23,7 +23,7 @@ def label_columns(plan: Plan, labels: Mapping[str, Sequence[Any]]) -> dict[str, 
     return columns | ({"term": list(plan.terms) * len(labels["name"])} if plan.terms else {})
 
 
-def result_rows(plan: Plan, labels: Mapping[str, Sequence[Any]], answers: Answers) -> pd.DataFrame:
+def result_rows(plan: ScanPlan, labels: Mapping[str, Sequence[Any]], answers: Answers) -> pd.DataFrame:
     """All columns but the last, `fdr`, which needs every row."""
     design, columns = plan.job.design, label_columns(plan, labels)
     whole = not ((design.totals % 1).any() or (design.successes % 1).any())

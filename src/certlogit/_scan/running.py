@@ -14,7 +14,7 @@ from certlogit._base.progress import progress
 from certlogit._base.writing import PathLike
 from certlogit._files.options import Options
 from certlogit._files.reading import read
-from certlogit._scan.plan import Plan, make_plan
+from certlogit._scan.plan import ScanPlan, make_plan
 from certlogit._scan.rows import false_discovery_rates, label_columns, result_rows
 from certlogit._scan.sources import stamp
 from certlogit._scan.store import Store, read_rows
@@ -93,13 +93,13 @@ def _reading(given: Mapping[str, Any]) -> Options:
     return Options(**given)
 
 
-def scan_in_memory(plan: Plan, n_jobs: int | None, scheduler: Any) -> pd.DataFrame:
+def scan_in_memory(plan: ScanPlan, n_jobs: int | None, scheduler: Any) -> pd.DataFrame:
     frame = pd.concat([rows for rows, _ in _blocks(plan, 0, n_jobs, scheduler)], ignore_index=True)
     frame["fdr"] = false_discovery_rates(frame["p_value"].to_numpy(), len(plan.terms))
     return _with_notes(frame, plan)
 
 
-def scan_to_file(plan: Plan, store: Store, overwrite: bool, n_jobs: int | None, scheduler: Any) -> int:
+def scan_to_file(plan: ScanPlan, store: Store, overwrite: bool, n_jobs: int | None, scheduler: Any) -> int:
     """Returns how many columns had been done before."""
     with store.opened(plan.fingerprint(), overwrite):
         done: int = store.record["columns_done"]
@@ -112,7 +112,7 @@ def scan_to_file(plan: Plan, store: Store, overwrite: bool, n_jobs: int | None, 
 
 
 def _blocks(
-    plan: Plan, first: int, n_jobs: int | None, scheduler: Any
+    plan: ScanPlan, first: int, n_jobs: int | None, scheduler: Any
 ) -> Generator[tuple[pd.DataFrame, int], None, None]:
     source, stamps = plan.source, list(map(stamp, plan.source.files))
     runner = choose_runner(n_jobs, scheduler, max(-((first - source.count) // plan.width), 1))
@@ -132,6 +132,6 @@ def _blocks(
             advance(piece.width)
 
 
-def _with_notes(frame: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+def _with_notes(frame: pd.DataFrame, plan: ScanPlan) -> pd.DataFrame:
     frame.attrs["notes"] = list(plan.notes)
     return frame

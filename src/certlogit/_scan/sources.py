@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 NO_CALL = -127  # bed-reader's missing genotype, in arrays of int8
 
 
-class Piece(NamedTuple):
+class ColumnRange(NamedTuple):
     """A block of columns. `load` is small where it refers to a file, and is called by the worker."""
 
     labels: dict[str, Sequence[Any]]  # "name" first
@@ -34,7 +34,7 @@ class Piece(NamedTuple):
         return len(self.labels["name"])
 
 
-class Source(ABC):
+class ColumnSource(ABC):
     rows: int
     count: int  # of the columns to scan
     files: tuple[Path, ...] = ()
@@ -44,7 +44,7 @@ class Source(ABC):
     notes: tuple[str, ...] = ()
 
     @abstractmethod
-    def pieces(self, first: int, width: int) -> Iterator[Piece]:
+    def pieces(self, first: int, width: int) -> Iterator[ColumnRange]:
         """Blocks of `width` columns, from the column `first` on."""
 
     def leave_out(self, names: Sequence[str]) -> None:  # noqa: B027
@@ -65,7 +65,7 @@ class Source(ABC):
         return digest.hexdigest()
 
 
-class Matrix(Source):
+class Matrix(ColumnSource):
     """A dense or sparse array."""
 
     def __init__(self, given: Any, argument: str, names: Sequence[Any] | None, prefix: str) -> None:
@@ -85,11 +85,11 @@ class Matrix(Source):
         if self.names is not None and (isinstance(names, str) or len(self.names) != self.count):
             raise InputError(f"names must list a name for each of the {self.count:,} columns of {argument}.")
 
-    def pieces(self, first: int, width: int) -> Iterator[Piece]:
+    def pieces(self, first: int, width: int) -> Iterator[ColumnRange]:
         for start in range(first, self.count, width):
             numbers = range(start, min(start + width, self.count))
             names = [self.names[number] if self.names else f"{self.prefix}{number + 1}" for number in numbers]
-            yield Piece({"name": names}, partial(matrix_columns, names, self.array[:, start : numbers.stop]))
+            yield ColumnRange({"name": names}, partial(matrix_columns, names, self.array[:, start : numbers.stop]))
 
 
 def matrix_columns(names: Sequence[str], block: Any) -> Iterator[tuple[str, Any]]:
@@ -102,7 +102,7 @@ def matrix_columns(names: Sequence[str], block: Any) -> Iterator[tuple[str, Any]
         yield name, values
 
 
-class Frame(Source):
+class Frame(ColumnSource):
     """Some columns of a frame or a dict. Two may have one name, as variants often do."""
 
     def __init__(self, given: Any, chosen: Sequence[str] | None = None) -> None:
@@ -132,7 +132,7 @@ class Frame(Source):
         self.places = [place for place in self.places if str(self.keys[place]) not in names]
         self.count = len(self.places)
 
-    def pieces(self, first: int, width: int) -> Iterator[Piece]:
+    def pieces(self, first: int, width: int) -> Iterator[ColumnRange]:
         for start in range(first, self.count, width):
             places = self.places[start : start + width]
             names = [str(self.keys[place]) for place in places]
@@ -141,7 +141,7 @@ class Frame(Source):
             else:
                 columns = [series.array if series.dtype.kind == "O" else _bare(series) for series in self._of(places)]
             columns = [self.annotated.get(name, column) for name, column in zip(names, columns, strict=True)]
-            yield Piece({"name": names}, partial(zip, names, columns))
+            yield ColumnRange({"name": names}, partial(zip, names, columns))
 
     def _of(self, places: list[int]) -> Iterator[Any]:
         return (series for _, series in self.frame.iloc[:, places].items())

@@ -12,9 +12,9 @@ import numpy as np
 from certlogit._base.arrays import Flags, Floats, Ints
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
-from certlogit._fit.surface import Surface
-from certlogit._likelihoods.families import Penalty
-from certlogit._likelihoods.link import Link
+from certlogit._families.family import Penalty
+from certlogit._families.link import Link
+from certlogit._fit.profile_likelihood import ProfileLikelihood
 from certlogit._numerics.products import Blocks
 from certlogit._scan.fits import Starts
 
@@ -39,13 +39,13 @@ class NullFit(NamedTuple):
 
     @classmethod
     def of(cls, design: Design, basis: Basis) -> "NullFit":
-        surface = Surface(design, basis, Penalty.JEFFREYS)
-        link = Link(surface.point @ basis.columns + (0 if design.offset is None else design.offset))
-        variance = Blocks(basis.columns).quadratic(surface.inverse[None])[0]
-        residual = design.successes - design.totals * (link.chance - variance * link.half_slope())
+        likelihood = ProfileLikelihood(design, basis, Penalty.JEFFREYS)
+        link = Link(likelihood.point @ basis.columns + (0 if design.offset is None else design.offset))
+        variance = Blocks(basis.columns).quadratic(likelihood.inverse[None])[0]
+        residual = design.successes - design.totals * (link.probability - variance * link.half_slope())
         bend = link.weight * (1 - 6 * link.weight)
         derivatives = link.weight, link.half_slope(), bend, variance * bend / 2
-        return cls(surface.point, surface.inverse, link.eta, link.chance, *derivatives, residual)
+        return cls(likelihood.point, likelihood.inverse, link.eta, link.probability, *derivatives, residual)
 
 
 class _Line(NamedTuple):
@@ -78,7 +78,7 @@ class _Line(NamedTuple):
         trusted[np.isnan(trusted)] = 0
         near = np.clip(t, -trusted, trusted)  # further out, the polynomial would turn over
         information = self.information + near * (2 * self.skew + near * self.bend / 2) + self.sum(link.weight, 2)
-        expected = t * (self.information + near * (self.skew + near * self.bend / 6)) + self.sum(link.chance, 1)
+        expected = t * (self.information + near * (self.skew + near * self.bend / 6)) + self.sum(link.probability, 1)
         penalty = (self.skew + near * self.bend / 2 + self.sum(link.half_slope(), 3)) / information + near * self.relief
         return self.score - expected + penalty, information, link
 
@@ -107,7 +107,7 @@ def predictor_starts(null: NullFit, columns: Floats, totals: Floats, border: Flo
     at_zero = line.information + line.sum(null.weight[rows], 2)
     fixed = base + (skew + of_exact_rows(r**2 * null.half_slope[rows])) @ null.inverse / at_zero[:, None]
     # What the covariates' gradient has gained along the line, from the penalty and from the curve of the likelihood.
-    curve = link.chance - null.probability[rows] - null.weight[rows] * r * t[members]
+    curve = link.probability - null.probability[rows] - null.weight[rows] * r * t[members]
     along, variance = t[:, None], 1 / information[:, None]
     gain = along * relief + (variance - along**2) * skew + (along * variance / 2 - along**3 / 6) * bend
     step = (gain + of_exact_rows(r**2 * link.half_slope() / information[members] - curve)) @ null.inverse

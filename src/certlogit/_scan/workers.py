@@ -17,10 +17,10 @@ from typing import Any
 from certlogit._base.errors import InputError
 from certlogit._base.extras import require
 from certlogit._scan.job import Answers, Job
-from certlogit._scan.sources import Piece
+from certlogit._scan.sources import ColumnRange
 
-Results = Generator[tuple[Piece, Answers], None, None]
-Runner = Callable[[Job, Iterator[Piece]], Results]
+Results = Generator[tuple[ColumnRange, Answers], None, None]
+Runner = Callable[[Job, Iterator[ColumnRange]], Results]
 
 CONNECT_SECONDS = 10
 WORKER_SECONDS = 600  # a cluster that starts its workers on demand can take minutes
@@ -37,22 +37,22 @@ def choose_runner(n_jobs: int | None, scheduler: Any, blocks: int) -> Runner:
     return _here if n_jobs in (None, 1) or blocks == 1 else partial(_in_processes, int(n_jobs or 1), blocks)
 
 
-def _here(job: Job, pieces: Iterator[Piece]) -> Results:
+def _here(job: Job, pieces: Iterator[ColumnRange]) -> Results:
     for piece in pieces:
         yield piece, job.run(piece.width, piece.load)
 
 
-def _in_processes(n_jobs: int, blocks: int, job: Job, pieces: Iterator[Piece]) -> Results:
+def _in_processes(n_jobs: int, blocks: int, job: Job, pieces: Iterator[ColumnRange]) -> Results:
     import joblib
 
     n_jobs = min(joblib.effective_n_jobs(n_jobs), blocks)
     parallel = joblib.Parallel(n_jobs, "loky", return_as="generator", batch_size=1, max_nbytes=None)
-    waiting: deque[Piece] = deque()
+    waiting: deque[ColumnRange] = deque()
 
     def tasks(path: Path) -> Iterator[Any]:
         for piece in pieces:
             waiting.append(piece)
-            yield joblib.delayed(_run_stored)(path, _Block(piece))
+            yield joblib.delayed(_run_stored)(path, _Submitted(piece))
 
     with TemporaryDirectory(prefix="certlogit-") as folder:  # only its owner can enter it
         (path := Path(folder, "job")).write_bytes(pickle.dumps(job))
@@ -71,7 +71,7 @@ def _in_processes(n_jobs: int, blocks: int, job: Job, pieces: Iterator[Piece]) -
                 results.close()
 
 
-def _run_stored(path: Path, block: "_Block") -> Answers:
+def _run_stored(path: Path, block: "_Submitted") -> Answers:
     return block(_stored_job(path))
 
 
@@ -82,8 +82,8 @@ def _stored_job(path: Path) -> Job:
     return job
 
 
-def _on_cluster(dask: Any, scheduler: Any, job: Job, pieces: Iterator[Piece]) -> Results:
-    waiting: deque[tuple[Piece, Any]] = deque()
+def _on_cluster(dask: Any, scheduler: Any, job: Job, pieces: Iterator[ColumnRange]) -> Results:
+    waiting: deque[tuple[ColumnRange, Any]] = deque()
     with ExitStack() as stack:
         client = scheduler if isinstance(scheduler, dask.Client) else stack.enter_context(_connect(dask, scheduler))
         stack.callback(waiting.clear)  # a future that is let go is cancelled
@@ -94,7 +94,7 @@ def _on_cluster(dask: Any, scheduler: Any, job: Job, pieces: Iterator[Piece]) ->
             while True:
                 room = AHEAD * max(sum(client.nthreads().values()), 1) - len(waiting)
                 for piece in islice(pieces, max(room, 0)):
-                    waiting.append((piece, _submit(client, call, _Block(piece), shared)))
+                    waiting.append((piece, _submit(client, call, _Submitted(piece), shared)))
                 if not waiting:
                     return
                 piece, future = waiting.popleft()
@@ -108,10 +108,10 @@ def _on_cluster(dask: Any, scheduler: Any, job: Job, pieces: Iterator[Piece]) ->
             ) from error
 
 
-class _Block:
+class _Submitted:
     """Opaque to Dask, which would search tuples and lists for the names of its tasks."""
 
-    def __init__(self, piece: Piece) -> None:
+    def __init__(self, piece: ColumnRange) -> None:
         self.width, self.load = piece.width, piece.load
 
     def __call__(self, job: Job) -> Answers:

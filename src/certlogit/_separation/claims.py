@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from flint import fmpq
@@ -12,12 +12,10 @@ from numpy.typing import NDArray
 from certlogit._design.design import Design
 from certlogit._numerics.rational import Vector, primitive
 from certlogit._separation.cone import GIVEN, Cancellation, Cone, Pair
-
-if TYPE_CHECKING:
-    from certlogit._separation.result import Separation
+from certlogit._separation.existence import Existence
 
 
-def existence_claims(found: "Separation") -> dict[str, Any]:
+def existence_claims(found: Existence) -> dict[str, Any]:
     aliases, cone = found.basis.aliases, found.cone
     relations = [
         {
@@ -37,13 +35,13 @@ def existence_claims(found: "Separation") -> dict[str, Any]:
     }
 
 
-def cone_witness(found: "Separation", held: int) -> dict[str, Any]:
+def cone_witness(found: Existence, held: int) -> dict[str, Any]:
     """The witness of existence when one coefficient is held fixed."""
     unit = [fmpq(int(column == held)) for column in found.basis.kept]
     return _cone_witness(found, Cone(found.cone.inequalities, [unit], found.cone.working))
 
 
-def _cone_witness(found: "Separation", cone: Cone) -> dict[str, Any]:
+def _cone_witness(found: Existence, cone: Cone) -> dict[str, Any]:
     return {
         "direction": _widened(found, cone.direction),
         "span": [_widened(found, primitive(vector)) for vector in cone.span],
@@ -51,8 +49,10 @@ def _cone_witness(found: "Separation", cone: Cone) -> dict[str, Any]:
     }
 
 
-def supremum_claim(found: "Separation") -> dict[str, Any]:
-    witness = point_witness(found.design, found.surface.design, found.surface.exact_coefficients(found.surface.point))
+def supremum_claim(found: Existence) -> dict[str, Any]:
+    witness = point_witness(
+        found.design, found.likelihood.design, found.likelihood.exact_coefficients(found.likelihood.point)
+    )
     return {"grade": "proved", "value": found.sup_loglik, "witness": witness}
 
 
@@ -69,7 +69,7 @@ def reals(values: NDArray[np.floating[Any]]) -> Any:
     return [value if math.isfinite(value) else str(value) for value in values.tolist()]
 
 
-def _limits_claim(found: "Separation") -> dict[str, Any]:
+def _limits_claim(found: Existence) -> dict[str, Any]:
     directions: list[Vector] = []
     witness = []
     for column, evidence in found.evidence.items():
@@ -88,7 +88,7 @@ def _limits_claim(found: "Separation") -> dict[str, Any]:
     }
 
 
-def _weights(found: "Separation", weights: Iterable[tuple[Pair, fmpq]]) -> list[dict[str, Any]]:
+def _weights(found: Existence, weights: Iterable[tuple[Pair, fmpq]]) -> list[dict[str, Any]]:
     rows = np.flatnonzero(found.informative)
     listed = []
     for pair, weight in weights:
@@ -98,7 +98,7 @@ def _weights(found: "Separation", weights: Iterable[tuple[Pair, fmpq]]) -> list[
     return listed
 
 
-def _widened(found: "Separation", vector: Vector) -> list[str]:
+def _widened(found: Existence, vector: Vector) -> list[str]:
     entries = dict(zip(found.basis.kept.tolist(), vector, strict=True))
     return [str(entries.get(column, 0)) for column in range(len(found.design.names))]
 

@@ -37,7 +37,7 @@ class Evidence(NamedTuple):
         return Limit.MINUS if isinstance(self.positive, Cancellation) else Limit.UNDETERMINED
 
 
-class Limits:
+class Tendencies:
     """Questions about the whole of one cone. Directions found for one question are tried on the next."""
 
     def __init__(self, cone: Cone) -> None:

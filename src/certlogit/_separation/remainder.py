@@ -12,11 +12,11 @@ from certlogit._design.basis import Basis, build_basis
 from certlogit._design.design import Design
 from certlogit._design.exact import to_floats
 from certlogit._design.subset import take_rows
+from certlogit._families.family import Penalty
 from certlogit._fit.pipeline import Batch
-from certlogit._fit.surface import Surface
-from certlogit._likelihoods.families import Penalty
+from certlogit._fit.profile_likelihood import ProfileLikelihood
 from certlogit._numerics.rational import Vector, kernel, stack
-from certlogit._numerics.search import THOROUGH, Maxima
+from certlogit._optimize.search import THOROUGH, Maxima
 from certlogit._separation.cone import Cone
 
 HANGS_ON_NOISE = (
@@ -32,8 +32,8 @@ class Remainder(NamedTuple):
     basis: Basis
     embedding: Floats  # from its coefficients to the whole design's
 
-    def fit(self) -> Surface:
-        return Surface(self.design, self.basis, Penalty.NONE, embedding=self.embedding)
+    def fit(self) -> ProfileLikelihood:
+        return ProfileLikelihood(self.design, self.basis, Penalty.NONE, embedding=self.embedding)
 
     def maximum(self) -> Maxima:
         """For the fit's value alone, which is settled even where its place is lost in a flat stretch."""

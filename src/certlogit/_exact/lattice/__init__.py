@@ -1,0 +1,1 @@
+"""The tilted lattice: its estimate, its tails and their inversion."""

@@ -1,0 +1,1 @@
+"""Exact logistic regression."""

@@ -1,0 +1,1 @@
+"""Odds ratios of 2 x 2 tables."""

@@ -1,0 +1,183 @@
+"""The numbers of an exact analysis of one table or several."""
+
+import math
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from certlogit._base.arguments import check_choice
+from certlogit._base.errors import InputError, LimitError
+from certlogit._base.result import Result
+from certlogit._base.text import count
+from certlogit._exact.lattice.tilted import Rule
+from certlogit._exact.options import TABLE_METHODS, check_level, check_odds_ratio, choose_rule
+from certlogit._exact.statistic import DIGITS, Brackets, Distribution, Outcomes
+from certlogit._exact.tables.layout import Layout
+from certlogit._exact.tables.scan import scan_tables
+from certlogit._exact.tables.statistic import TableStatistic
+from certlogit._exact.tables.stratified import Homogeneity, LargeSample, homogeneity, mantel_haenszel
+from certlogit.checker import MAX_WORK
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from certlogit._separation.result import Separation
+
+
+class TableAnalysis(Result):
+    """An odds ratio without its words."""
+
+    kind = "odds_ratio"
+    interval_methods = TABLE_METHODS
+
+    def __init__(self, layout: Layout, rule: Rule, null: float) -> None:
+        self.layout, self.null = layout, null
+        self.method, self.alternative = rule
+        self._statistic = TableStatistic(layout.cells)
+        self._homogeneity: dict[str | None, Homogeneity] = {}
+
+    @property
+    def title(self) -> str:
+        tables = len(self.layout.cells)
+        what = "Exact odds ratio" if tables == 1 else f"Exact common odds ratio of {count(tables, 'table')}"
+        return f"{what}: {self.layout.design.source.label}" if self.layout.design else what
+
+    @property
+    def tables(self) -> np.typing.NDArray[np.int64]:
+        """The counts, with shape (K, 2, 2)."""
+        return self.layout.cells.astype(np.int64).reshape(-1, 2, 2)
+
+    @property
+    def observed(self) -> int:
+        """The statistic: the first group's successes, summed over the tables."""
+        return self._statistic.observed
+
+    @property
+    def support(self) -> range:
+        """The values of the statistic that the margins allow."""
+        return self._statistic.support
+
+    @property
+    def coefficients(self) -> list[int]:
+        """For each value of `support`, the number of outcomes that give it."""
+        from certlogit._exact.tables.polynomials import coefficients
+
+        return coefficients(self._statistic.tables)
+
+    @property
+    def estimate(self) -> float:
+        """The conditional maximum likelihood estimate: 0 or inf at an end of the support, NaN if that is one point."""
+        return float(np.exp(self._statistic.roots()[0]))
+
+    @property
+    def median_unbiased(self) -> float:
+        """The geometric mean of the odds ratios at which each tail is 1/2; at an end of the support, the only one."""
+        return float(np.exp(self._statistic.median[0]))
+
+    def conf_int(
+        self, alpha: float = 0.05, method: str | None = None, alternative: str | None = None
+    ) -> tuple[float, float]:
+        """The smallest interval that holds every odds ratio which the test accepts at level `alpha`."""
+        rule = self._rule(method, alternative)
+        _, lower, upper = np.exp(self._statistic.roots(check_level(alpha, rule), rule)).tolist()
+        return lower, upper
+
+    def pvalue(self, method: str | None = None, null: float | None = None, alternative: str | None = None) -> float:
+        """The exact p-value for the odds ratio `null`. R's fisher.test reports method="minlike"."""
+        return math.exp(self.log_pvalue(method, null, alternative))
+
+    def log_pvalue(self, method: str | None = None, null: float | None = None, alternative: str | None = None) -> float:
+        """The natural logarithm of `pvalue`, which does not underflow."""
+        null = self.null if null is None else check_odds_ratio("null", null)
+        return self._statistic.log_pvalue(math.log(null), self._rule(method, alternative))
+
+    def brackets(
+        self, alpha: float = 0.05, digits: int = DIGITS, method: str | None = None, alternative: str | None = None
+    ) -> Brackets:
+        """A pair of fractions around each limit, and in `.estimate` around the estimate, with relative width below
+        10**-digits. They are proved in ball arithmetic. A limit of 0 or inf is its own bracket.
+        """
+        rule = self._rule(method, alternative)
+        return self._statistic.brackets(check_level(alpha, rule), rule, digits)
+
+    def distribution(self, odds_ratio: float = 1.0) -> Distribution:
+        """The values of the statistic and their probabilities at this odds ratio, down to 1e-25."""
+        if odds_ratio in (0, math.inf):
+            return self._statistic.distribution(math.inf if odds_ratio else -math.inf)
+        return self._statistic.distribution(math.log(check_odds_ratio("odds_ratio", odds_ratio)))
+
+    def outcomes(
+        self, values: Any, alpha: float = 0.05, method: str | None = None, alternative: str | None = None
+    ) -> Outcomes:
+        """The estimates and limits that these values of the statistic would have given, with the same margins."""
+        rule = self._rule(method, alternative)
+        return self._statistic.outcomes(np.asarray(values, dtype=float).ravel(), check_level(alpha, rule), rule)
+
+    def by_stratum(self, alpha: float = 0.05, method: str | None = None) -> "pd.DataFrame":
+        """Each table's own exact odds ratio, as `scan_tables` gives it."""
+        rule = self._rule(method, None)
+        frame = scan_tables(self.layout.cells, alpha=alpha, null=self.null, **rule._asdict())
+        return frame.set_axis(list(self.layout.labels) or range(1, len(frame) + 1)).rename_axis("stratum")
+
+    @property
+    def mantel_haenszel(self) -> LargeSample:
+        """Another estimate of the common odds ratio, with an approximate interval."""
+        return mantel_haenszel(self.layout.cells)
+
+    @property
+    def crude(self) -> LargeSample:
+        """ad / bc of the tables added together. It ignores the strata, so it estimates a different quantity."""
+        return mantel_haenszel(self.layout.cells.sum(axis=0, keepdims=True))
+
+    def homogeneity(self, method: str | None = None) -> Homogeneity:
+        """Test that the strata share one odds ratio: by "zelen" where it is small enough, else by "breslow-day"."""
+        method = None if method is None else check_choice("method", method, ("zelen", "breslow-day"))
+        if method not in self._homogeneity:
+            self._homogeneity[method] = homogeneity(self._statistic.informative, method)
+        return self._homogeneity[method]
+
+    @cached_property
+    def existence(self) -> "Separation":
+        """Whether the conditional estimate is finite, with its own certificate."""
+        from certlogit._design.validation import build_design
+        from certlogit._separation.result import Separation
+
+        if (design := self.layout.design) is None:
+            groups = self.layout.cells.reshape(-1, 2)
+            if not groups.any():
+                raise InputError("Every count is zero, so there are no observations to separate.")
+            rows = np.arange(len(groups))
+            X = {self.layout.wording.term: 1.0 - rows % 2}
+            design = build_design(X=X, y=groups[:, 0], trials=groups.sum(axis=1), strata=rows // 2 + 1)
+        return Separation(design)
+
+    def tidy(self, alpha: float = 0.05, method: str | None = None) -> "pd.DataFrame":
+        """One row. Like `estimate`, its numbers are odds ratios and not their logarithms."""
+        import pandas as pd
+
+        (lower, upper), log_p = self.conf_int(alpha, method), self.log_pvalue(method)
+        row = {"term": self.layout.wording.term, "estimate": self.estimate, "lower": lower, "upper": upper}
+        return pd.DataFrame(
+            [row | {"p_value": math.exp(log_p), "log_p": log_p, "median_unbiased": self.median_unbiased}]
+        )
+
+    def _rule(self, method: str | None, alternative: str | None) -> Rule:
+        return choose_rule(method, alternative, Rule(self.method, self.alternative), TABLE_METHODS)
+
+    def _problem(self) -> dict[str, Any]:
+        return {"tables": self.tables}
+
+    def _claims(self, alpha: float, method: str | None = None) -> dict[str, Any]:
+        rule, log_p = self._rule(method, None), self.log_pvalue(method)
+        alpha = check_level(alpha, rule)
+        if 6 * self._statistic.checking_work(25 - math.log10(alpha)) > 0.8 * MAX_WORK:
+            raise LimitError("These tables are too large for the checker. brackets() proves the limits without it.")
+        claims = self._statistic.claims(alpha, rule)
+        claims["p_value"] = {"null": self.null, **rule._asdict(), "value": math.exp(log_p)}
+        unchecked = {"interval", "p_value"} if rule.has_hull else set()
+        if self._statistic.checking_work(10 + min(-log_p / math.log(10), 312)) > 0.1 * MAX_WORK:
+            unchecked.add("p_value")
+        return {
+            name: {"grade": "unchecked" if name in unchecked else "proved"} | claim for name, claim in claims.items()
+        }

@@ -1,0 +1,1 @@
+"""The binomial and conditional likelihoods, their penalty, and its bounds."""

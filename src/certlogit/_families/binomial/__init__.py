@@ -1,0 +1,1 @@
+"""Independent binomial rows."""

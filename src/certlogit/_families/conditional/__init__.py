@@ -1,0 +1,1 @@
+"""Strata, each given its number of events."""

@@ -1,0 +1,1 @@
+"""Estimates, limits and tests of a fit's linear combinations, and their claims."""

@@ -1,1 +1,0 @@
-"""The likelihood of each stratum's outcomes given their total."""

@@ -1,0 +1,1 @@
+"""Risks with intervals, of single rows and standardised."""
