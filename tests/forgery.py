@@ -381,7 +381,7 @@ class Audit:
             assert math.isclose(
                 claims["supremum"]["value"], self.peak(model, (0,) * len(kept))[1], abs_tol=CLOSE, rel_tol=1e-11
             )
-        if "calibration" in claims:
+        if verdict.table and "calibration" in claims:
             self.check_corrected(verdict)
         elif verdict.table:
             self.check_fit(model, claims, verdict)

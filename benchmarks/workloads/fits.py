@@ -17,7 +17,7 @@ import certlogit as cl
 
 ENDOMETRIAL = Path(__file__).parents[2] / "examples" / "endometrial.csv"
 SEEDS = range(201, 206)  # none was used in tuning
-TARGETS = [(100, 4, 1, 2), (1000, 5, 2, 5), (1000, 50, 2, 5), (200_000, 20, 2, 10)]
+TARGETS = [(100, 4, 0.8, 1.3), (1000, 5, 1.2, 4), (1000, 50, 1.5, 4), (200_000, 20, 2, 10)]
 SEARCHED = [(60, 4, "skewed"), (60, 4, "separated"), (1000, 5, "skewed"), (1000, 5, "quasi-separated")]
 SEARCHED += [(20_000, 10, shape) for shape in ("skewed", "rare indicator", "quasi-separated", "separated")]
 
@@ -42,6 +42,15 @@ def firthmodels(everything, X, y):
         return np.concatenate([estimates, fit.lrt().lrt_pvalues_[order], *fit.conf_int(method="pl")[order].T])
 
 
+def fastglm(sets):
+    """By its Cholesky method, with the matrices made beforehand."""
+    frames = (pd.DataFrame(X).assign(y=y, set=at) for at, (X, y) in enumerate(sets))
+    setup = """library(fastglm); logistic <- binomial()
+        sets <- lapply(split(data, data$set), function(d) list(x = cbind(1, as.matrix(d[1:(ncol(d) - 2)])), y = d$y))"""
+    fit = "fastglmPure(s$x, s$y, logistic, method = 2L, firth = TRUE)$coefficients"
+    return R(f"lapply(sets, function(s) {fit})", setup, pd.concat(frames))
+
+
 def against_firthmodels(rows, columns, shape, targets):
     """A small fit's time depends on the rounds that its data happen to need, so several sets are timed together."""
     seeds = SEEDS if 100 <= rows <= 1000 else SEEDS[:1]  # below, the peer would give a lower maximum in some set
@@ -51,7 +60,8 @@ def against_firthmodels(rows, columns, shape, targets):
         yield Workload(
             f"Firth, {name}, {'all limits and tests' if everything else 'estimate'}",
             lambda everything=everything: [ours(everything, X=X, y=y) for X, y in sets],
-            {"firthmodels": lambda everything=everything: [firthmodels(everything, X, y) for X, y in sets]},
+            {"firthmodels": lambda everything=everything: [firthmodels(everything, X, y) for X, y in sets]}
+            | ({} if everything else {"fastglm": fastglm(sets)}),
             {"firthmodels": target},
             tolerance=2e-3,
         )

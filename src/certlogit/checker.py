@@ -2374,7 +2374,23 @@ FIELDS = ("estimate", "median_unbiased", "std_error", "lower", "upper", "p_value
 
 @dataclass(frozen=True)
 class Finding:
-    """What became of one claim. An unchecked claim is not false, so it is `ok`."""
+    """What became of one claim.
+
+    Attributes
+    ----------
+    grade : str
+        What the checker established: "proved", "local", "recomputed" or "unchecked".
+    ok : bool
+        False if the claim is false. An unchecked claim is not false.
+    detail : str
+        What was shown, or why the claim failed.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> cl.verify(cl.odds_ratio([[2, 1], [1, 2]]).certificate()).claims["p_value"].grade
+    'proved'
+    """
 
     grade: str
     ok: bool
@@ -2383,9 +2399,29 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Verdict:
-    """The findings on one certificate, the hash of its problem as computed here, and the numbers that were certified.
+    """The findings on one certificate. It prints as a short account, with the certified table.
 
-    Each row of `table` has a term, its certified numbers, and under "local" the names of those not shown to be global.
+    Attributes
+    ----------
+    kind : str
+        The sort of problem, such as "firth".
+    sha256 : str
+        The hash of the problem, as computed by the checker.
+    claims : dict of str to Finding
+        What became of each claim.
+    table : list of dict
+        For each term, its certified numbers, and under "local" the names of those not shown to be global.
+    settings : dict
+        The estimator, alpha, interval, test, null and alternative behind those numbers.
+    problem : str
+        Its size, in words.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> verdict = cl.verify(cl.odds_ratio([[2, 1], [1, 2]]).certificate())
+    >>> verdict.complete, verdict.table[0]["p_value"]
+    (True, 1.0)
     """
 
     kind: str
@@ -2393,7 +2429,7 @@ class Verdict:
     claims: dict[str, Finding]
     table: list[dict[str, Any]]
     settings: dict[str, Any]
-    problem: str  # its size, in words
+    problem: str
 
     @property
     def ok(self) -> bool:
@@ -2402,6 +2438,7 @@ class Verdict:
 
     @property
     def unchecked(self) -> list[str]:
+        """The names of the claims that were not checked."""
         return [name for name, finding in self.claims.items() if finding.grade == "unchecked"]
 
     @property
@@ -2411,6 +2448,7 @@ class Verdict:
 
     @property
     def exit_code(self) -> int:
+        """That of `certlogit verify`: 0 if complete, 1 if a claim is false, and otherwise 3."""
         return 0 if self.complete else 3 if self.ok else 1
 
     def __bool__(self) -> bool:

@@ -10,7 +10,7 @@ from scipy.optimize import minimize_scalar
 
 import certlogit as cl
 from certlogit._families.binomial import indicators
-from certlogit._families.binomial.tangent_bound import PointState, best_bound, holds_easily
+from certlogit._families.binomial.tangent_bound import PointState, best_bound
 
 CASES = json.loads((Path(__file__).parent.parent / "data" / "several-maxima.json").read_text())
 
@@ -96,20 +96,6 @@ def test_large_skewed_data_is_proved_without_a_search():
     certificate = fit.certificate()
     assert certificate["claims"]["estimate"]["witness"]["proof"] == "support"
     assert cl.verify(certificate).ok
-
-
-def test_what_holds_easily_has_a_witness_for_the_certificate():
-    verdicts = set()
-    for seed in range(30):
-        X, y = simulated(seed, 35, 2, strength=0.6, skewed=seed % 3 == 0)
-        likelihood = cl.firth(X=X, y=y).inference.likelihood
-        local = PointState.at(
-            likelihood.objective, likelihood.point + np.random.default_rng(seed).normal(0, 0.4, (20, 3))
-        )
-        easy, full = holds_easily(likelihood.objective, local), best_bound(likelihood.objective, local).nonconcavity < 1
-        beyond_variances = local.variance.max(axis=1) > 2
-        verdicts |= set(zip(easy[beyond_variances].tolist(), full[beyond_variances].tolist(), strict=True))
-    assert verdicts == {(True, True), (False, True), (False, False)}
 
 
 def test_where_a_bound_holds_the_objective_is_below_its_tangent_plane():

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import ONE, Floats, Ints
+from certlogit._base.arrays import Floats, Ints
 from certlogit._design.aliasing import NOISE, Alias, baseline_rows, exact_aliases, noisy_relations
 from certlogit._design.design import Design
 from certlogit._numerics.matrices import identity, invert
@@ -72,7 +72,7 @@ def _rescale(columns: Floats) -> Floats:
     extent = np.maximum(np.maximum.reduce(columns, 1, initial=0.0), -np.minimum.reduce(columns, 1, initial=0.0))
     scale = np.maximum(np.sqrt(np.vecdot(columns, columns) / float(columns.shape[1] or 1)), extent / FARTHEST)
     scale[scale == 0.0] = 1
-    reciprocal: Floats = ONE / scale
+    reciprocal: Floats = 1.0 / scale
     columns *= reciprocal[:, None]
     return reciprocal
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, ONE, Floats, every
+from certlogit._base.arrays import Floats, every
 from certlogit._base.errors import InputError
 from certlogit._design.basis import Basis
 from certlogit._design.design import Design
@@ -69,7 +69,7 @@ class BinomialFamily(Family):
         )
         if not len(columns):
             return super().first_guess(design, basis, outcomes)
-        if design.offset is None and design.intercept is not None and every(totals == ONE):
+        if design.offset is None and design.intercept is not None and every(totals == 1.0):
             # With the problems on the last axis, a single one is worked in plain numbers, which is quicker.
             guess = _discriminant(basis, totals, design.successes if outcomes is None else outcomes.T)
             return guess.T.reshape(-1, len(columns))
@@ -103,7 +103,7 @@ def family_of(design: Design) -> Family:
 def _discriminant(basis: Basis, ones: Floats, successes: Floats) -> Floats:
     """Fisher's discriminant, then one scoring step with equal weights. Together they save about two rounds."""
     columns, inverse, (width, size) = basis.columns, basis.gram_inverse, basis.columns.shape
-    lean = successes - HALF
+    lean = successes - 0.5
     lean *= size / (size + width)  # as if every row had the same leverage
     rate = ones.dot(lean) / size + 0.5
     variance, moments = rate * (1 - rate), columns.dot(lean - (rate - 0.5))
@@ -114,8 +114,8 @@ def _discriminant(basis: Basis, ones: Floats, successes: Floats) -> Floats:
     eta *= factor
     eta += np.log(rate / (1 - rate)) - explained * factor * (0.5 - rate)
     fitted = np.exp(eta)
-    fitted += ONE
-    np.subtract(HALF, np.reciprocal(fitted, fitted), fitted)  # p - 1/2
+    fitted += 1.0
+    np.subtract(0.5, np.reciprocal(fitted, fitted), fitted)  # p - 1/2
     # The step cannot overshoot by much, as long as the weight is taken to be over half the largest there can be.
     lean -= fitted
     lean /= np.maximum(0.25 - np.vecdot(fitted.T, fitted.T) / size, 0.13)

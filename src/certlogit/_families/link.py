@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, ONE, Floats, some
+from certlogit._base.arrays import Floats, some
 
 LARGEST_LOG_ODDS = np.array(700.0)  # whose odds do not overflow
 # Rows share one logarithm of their product, since without AVX-512 each takes as long as twenty multiplications.
@@ -19,7 +19,7 @@ class Link:
     def __init__(self, eta: Floats) -> None:
         self._high = some(eta > HIGH_LOG_ODDS)
         self.eta, self._odds = eta, np.exp(np.minimum(eta, LARGEST_LOG_ODDS) if self._high else eta)
-        total = self._odds + ONE
+        total = self._odds + 1.0
         self.probability: Floats = self._odds / total
         self.weight: Floats = np.divide(self.probability, total, total)  # p (1 - p)
         if self._high:
@@ -35,16 +35,16 @@ class Link:
             each = np.maximum(np.log1p(odds), self.eta) if self._high else np.log1p(odds)
             cost: Floats = np.vecdot(each, counts)
         else:
-            cost = np.add.reduce(np.log(np.multiply.reduceat(odds + ONE, np.arange(0, odds.shape[-1], RUN), -1)), -1)
+            cost = np.add.reduce(np.log(np.multiply.reduceat(odds + 1.0, np.arange(0, odds.shape[-1], RUN), -1)), -1)
         return cost
 
     def tail(self) -> Floats:
         """The probability of the less likely outcome."""
-        tail: Floats = self.weight / np.maximum(self.probability, ONE - self.probability)
+        tail: Floats = self.weight / np.maximum(self.probability, 1.0 - self.probability)
         return tail
 
     def half_slope(self) -> Floats:
         """Half the derivative of the weight, p (1 - p) (1/2 - p)."""
-        slope: Floats = HALF - self.probability
+        slope: Floats = 0.5 - self.probability
         slope *= self.weight
         return slope

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, Floats, every
+from certlogit._base.arrays import Floats, every
 from certlogit._families.binomial.jeffreys import Jeffreys
 from certlogit._families.binomial.objective import Binomial
 from certlogit._families.family import Likelihood
@@ -79,7 +79,7 @@ def _cubic_guess(objective: Binomial, curvatures: Curvatures, each: Level) -> Fl
         shifts = block.combine(moves)
         cubic_term += block.sums(np.minimum(shifts * shifts, FARTHEST_SQUARE) * slopes[:, block.rows])
     back = cubic_term.dot(inverse[0])
-    return each.guess(top - back, height + np.vecdot(cubic_term, HALF * back + 2 / 3 * moves), inverse)
+    return each.guess(top - back, height + np.vecdot(cubic_term, 0.5 * back + 2 / 3 * moves), inverse)
 
 
 def _chord_step(objective: Binomial, curvatures: Curvatures, held: Level, starts: Floats) -> Floats:

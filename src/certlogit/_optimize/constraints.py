@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import TWO, Flags, Floats, Ints
+from certlogit._base.arrays import Flags, Floats, Ints
 
 
 class Fixed(NamedTuple):
@@ -65,7 +65,7 @@ class Level(NamedTuple):
         """Where the quadratic model at a maximum puts the limit."""
         path = np.matvec(inverse, self.normals)
         variance = np.vecdot(path, self.normals)
-        advance = self._stopped(np.sqrt(TWO * (values - self.levels) * variance), maxima)
+        advance = self._stopped(np.sqrt(2.0 * (values - self.levels) * variance), maxima)
         points: Floats = maxima + path * (advance / variance)[:, None]
         return points
 
@@ -75,7 +75,7 @@ class Level(NamedTuple):
         tilted_gradient = gradient - self.normals * (top / variance)[:, None]
         step = np.matvec(inverse, tilted_gradient)
         # The profile's model is above the level where (t - top)^2 < top^2 + room. If that is nowhere, go to its top.
-        room, far = (TWO * (value - self.levels) + np.vecdot(step, tilted_gradient)) * variance, abs(top)
+        room, far = (2.0 * (value - self.levels) + np.vecdot(step, tilted_gradient)) * variance, abs(top)
         root = np.sqrt(np.maximum(top * top + room, 1e-300))
         advance = self._stopped(np.maximum(room / (root + far), -far) + (top + far), points)
         step += path * ((advance - np.vecdot(step, self.normals)) / variance)[:, None]

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, ONE, TWO, Flags, Floats, Ints, every, some
+from certlogit._base.arrays import Flags, Floats, Ints, every, some
 from certlogit._base.progress import progress
 from certlogit._optimize.constraints import Constraint
 from certlogit._optimize.objective import Evaluation, Objective
@@ -139,7 +139,7 @@ class _Iteration:
                 self._aim()
 
     def _stride(self) -> Floats:
-        relative = self.step / (abs(self.points) + TWO)
+        relative = self.step / (abs(self.points) + 2.0)
         stride: Floats = np.sqrt(np.vecdot(relative, relative))
         return stride
 
@@ -162,7 +162,7 @@ class _Iteration:
         here, last, safe = self.here, self.step, converged & (stride < 0.1)
         if not every(safe):
             last = np.where(safe[:, None], last, 0.0)
-        gain = np.vecdot(last, here.gradient - HALF * self.tilted_gradient)
+        gain = np.vecdot(last, here.gradient - 0.5 * self.tilted_gradient)
         return NewtonResult(self.points + last, here.value + gain, converged, here.proved)
 
     def _keep(self, stay: Ints) -> None:
@@ -182,7 +182,7 @@ class _Iteration:
             self.trust,
         )
         if not np.vdot(move, move) < (2 * LONGEST_STRIDE) ** 2:  # no stride is above half its step
-            cap = np.minimum(ONE, LONGEST_STRIDE / self._stride())
+            cap = np.minimum(1.0, LONGEST_STRIDE / self._stride())
             length = cap if length is None else length * cap
         if length is not None:
             move, tilted_move, promised = move * length[:, None], tilted_move * length[:, None], promised * length
@@ -198,7 +198,7 @@ class _Iteration:
             failed = (~accepted).nonzero()[0]
             for new, old in zip((points, *there), (self.points, *here), strict=True):
                 new[failed] = old.take(failed, 0)
-            shrink = np.fmin(np.fmax(promised / (promised - gain) * HALF, 0.1), HALF)
+            shrink = np.fmin(np.fmax(promised / (promised - gain) * 0.5, 0.1), 0.5)
             self._scale_trust(np.where(accepted, 4.0, shrink))
         elif self.trust is not None:
             self._scale_trust(4.0)
@@ -209,12 +209,12 @@ class _Iteration:
         self.points, self.here, self.last_error = points, there, self.error
 
     def _scale_trust(self, factor: Floats | float) -> None:
-        trust = np.minimum(factor if self.trust is None else factor * self.trust, ONE)
-        self.trust = trust if some(trust < ONE) else None
+        trust = np.minimum(factor if self.trust is None else factor * self.trust, 1.0)
+        self.trust = trust if some(trust < 1.0) else None
 
     def _learn(self, lagging: Flags, accepted: Flags, move: Floats, fall: Floats, expected_fall: Floats) -> None:
         """A member that has once lagged near its maximum learns the curvature from each step."""
-        slow = (lagging if self.slow is None else lagging | self.slow) & (self.error < ONE)
+        slow = (lagging if self.slow is None else lagging | self.slow) & (self.error < 1.0)
         if some(slow):
             secant = Secant.damped(move, fall, expected_fall, slow & accepted)
             self.slow, self.secants = slow, [*self.secants, secant][-SECANTS:]

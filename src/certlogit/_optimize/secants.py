@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, ONE, Flags, Floats, every, some
+from certlogit._base.arrays import Flags, Floats, every, some
 
 
 class Secant(NamedTuple):
@@ -18,10 +18,10 @@ class Secant(NamedTuple):
         """Powell's damping keeps the curvature positive, and lengthens the steps where the objective is convex."""
         found, expected = np.vecdot(move, fall), np.vecdot(move, expected_fall)
         if some(weak := found < 0.2 * expected):
-            share = np.where(weak, 0.8 * expected / (expected - found), ONE)[:, None]
-            fall = share * fall + (ONE - share) * expected_fall
+            share = np.where(weak, 0.8 * expected / (expected - found), 1.0)[:, None]
+            fall = share * fall + (1.0 - share) * expected_fall
             found = np.vecdot(move, fall)
-        scale = (ONE / np.sqrt(found))[:, None]
+        scale = (1.0 / np.sqrt(found))[:, None]
         secant = cls(move * scale, fall * scale)
         if not every(usable := wanted & (found > 1e-24)):
             secant.forget(~usable)
@@ -29,7 +29,7 @@ class Secant(NamedTuple):
 
     def update(self, inverse: Floats) -> Floats:
         move, image = self.move, np.matvec(inverse, self.fall)
-        half = move[:, :, None] * (move * ((ONE + np.vecdot(self.fall, image)) * HALF)[:, None] - image)[:, None, :]
+        half = move[:, :, None] * (move * ((1.0 + np.vecdot(self.fall, image)) * 0.5)[:, None] - image)[:, None, :]
         updated: Floats = inverse + half + half.mT
         return updated
 

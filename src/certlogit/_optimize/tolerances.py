@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import ONE, Flags, Floats
+from certlogit._base.arrays import Flags, Floats
 
 FLAT = 1e-10  # with so small an error, a long step changes no value
 
@@ -27,7 +27,7 @@ class Tolerance(NamedTuple):
         self, error: Floats, stride: Floats, variance: Floats, last_error: Floats | None, slow: Flags | None
     ) -> Flags:
         """`variance` is the evaluation's, and `slow` marks the members that take secant steps."""
-        rate = np.fmin(variance + np.sqrt(variance) * error, ONE)
+        rate = np.fmin(variance + np.sqrt(variance) * error, 1.0)
         if last_error is not None:
             # The last rate says little about a secant step, and a quadratic fall flatters the next one.
             erratic, share = (0.3, 0.1) if self.squared else (1.0, 0.05)

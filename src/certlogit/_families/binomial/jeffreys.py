@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, Floats, Ints, every, some
+from certlogit._base.arrays import Floats, Ints, every, some
 from certlogit._families.binomial.indicators import Indicator, find_indicators, screen
 from certlogit._families.binomial.objective import Binomial, RowBlock
 from certlogit._families.binomial.sampling import sample_rows
-from certlogit._families.binomial.tangent_bound import PointState, best_bound, holds_easily
+from certlogit._families.binomial.tangent_bound import PointState, best_bound
 from certlogit._families.thinning import THIN_SHARE, pull_rows
 from certlogit._numerics.matrices import invert, step_metric
 from certlogit._numerics.outliers import remoteness, typical_sizes
@@ -77,7 +77,7 @@ class Jeffreys(Binomial):
             inverse[steep], largest[steep] = step_metric(information[steep]), np.inf
         if self.dilution > 1:
             inverse = inverse / self.dilution
-        return Evaluation(HALF * log_det - sums[0], gradient, inverse, largest < CONCAVE_VARIANCE, largest)
+        return Evaluation(0.5 * log_det - sums[0], gradient, inverse, largest < CONCAVE_VARIANCE, largest)
 
     def _slopes(self, points: Floats, problems: Ints) -> Iterator[tuple[RowBlock, Floats, Floats]]:
         for part in self._trials(problems):
@@ -119,11 +119,9 @@ class Jeffreys(Binomial):
 
     def _nonconcavity(self, points: Floats, problems: Ints) -> Floats:
         local, nonconcavity = PointState.at(self, points), np.zeros(len(points))
-        if every(easy := holds_easily(self, local)):
-            return nonconcavity
         calm, hopeless = screen(self, self._indicators, problems, local)
-        nonconcavity[hopeless & ~easy] = np.inf
-        if some(rest := ~(hopeless | easy)):
+        nonconcavity[hopeless] = np.inf
+        if some(rest := ~hopeless):
             nonconcavity[rest] = best_bound(self, local if every(rest) else local.take(rest)).nonconcavity
         return np.where(calm, np.minimum(nonconcavity, SCREENED), nonconcavity)
 

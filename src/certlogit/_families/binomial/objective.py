@@ -7,7 +7,7 @@ from typing import Any, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from certlogit._base.arrays import ONE, Floats, Ints, some
+from certlogit._base.arrays import Floats, Ints, some
 from certlogit._families.link import Link
 from certlogit._numerics.distinct import ordered_rows
 from certlogit._numerics.matrices import step_metric
@@ -69,7 +69,7 @@ class Binomial:
     def __init__(self, columns: Floats, successes: Floats, totals: Floats, offset: Floats | None = None) -> None:
         self.columns, self.successes, self.totals, self.offset = columns, successes, totals, offset
         self.dimension, self.cells = len(columns), columns.size
-        self.blocks, self.grouped = Blocks(columns), some(totals != ONE)
+        self.blocks, self.grouped = Blocks(columns), some(totals != 1.0)
         flipped, self.rarer = successes > 0.0, None
         if some(flipped & (successes < totals)):
             failures = totals - successes

@@ -7,16 +7,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import HALF, ONE, TWO, Flags, Floats
+from certlogit._base.arrays import Flags, Floats
 from certlogit._families.binomial.objective import Binomial
 from certlogit._families.link import Link
 from certlogit._numerics.matrices import invert
 
 SCALES = (1.4, 0.4)  # s: the first suits small data, the second large data with a few far rows
 FEWEST_FOR_RADIUS = 100  # rows, below which the second is not worth trying
-FLOOR = 0.5  # of a row's firmness; in simulations it proves nearly all that the eigenvalue does
-MOST_FOR_FLOOR = 500  # rows; with more, a large variance is a far row's, which needs the radius
-MARGIN = 1.02  # for rounding, and for the checker's own estimate of the support
+MARGIN = 1.02  # for rounding, and to leave the checker a margin
 LEAST_SUPPORT = 1e-4  # a row that is alone in its direction gives exactly none, which the solver's error can hide
 
 
@@ -47,32 +45,15 @@ class PointState(NamedTuple):
         return PointState(Link(self.link.eta[members]), *(part[members] for part in self[1:]))
 
 
-@np.errstate(all="ignore")
-def holds_easily(objective: Binomial, local: PointState) -> Flags:
-    """Where the first bound holds with no radius, and with a floor under the support that needs no eigenvalue.
-
-    Rows that are less firm than FLOOR can take no more from it than their leverage times their shortfall.
-    """
-    if local.variance.shape[1] > MOST_FOR_FLOOR:
-        return np.zeros(len(local.variance), bool)
-    variance, excess = local.variance, _excess(local.variance, local.link.tail())
-    firmness = np.maximum(-excess, 0.0) * np.minimum(ONE, SCALES[0] / np.sqrt(variance))
-    support = FLOOR - np.vecdot(np.maximum(FLOOR - firmness, 0.0) * variance, local.link.weight * objective.totals)
-    p = _worst_probability(variance)
-    convex_part = np.vecdot(np.where(excess > 0, variance * p * _excess(variance, p), 0.0), objective.totals)
-    holds: Flags = (convex_part * MARGIN**2 + 1e-6 < support) & (local.log_det > -np.inf)
-    return holds
-
-
 def _excess(variance: Floats, p: Floats) -> Floats:
     """psi(p) / p."""
-    excess: Floats = HALF * variance * (ONE - p) * (ONE - TWO * p) - ONE
+    excess: Floats = 0.5 * variance * (1.0 - p) * (1.0 - 2.0 * p) - 1.0
     return excess
 
 
 def _worst_probability(variance: Floats) -> Floats:
     """The p at which psi is largest."""
-    probability: Floats = HALF - np.sqrt(1 / 12 + 1 / 3 / variance)
+    probability: Floats = 0.5 - np.sqrt(1 / 12 + 1 / 3 / variance)
     return probability
 
 
