@@ -9,8 +9,8 @@ from oracles import example
 from scipy.special import fdtrc, ndtr
 
 import certlogit as cl
+from certlogit._base.joint_test import chi_squared_test
 from certlogit._paper.rules import pooled_pvalue
-from certlogit._postfit.hypotheses import JointTest
 
 DATA, FORMULA = example("imputed"), "relapse ~ treated + marker"
 SETS = [part for _, part in DATA.groupby("imputation")]
@@ -62,7 +62,7 @@ def test_rubins_rules(pooled):
 
 
 def test_rule_d2_equals_mitml():
-    tests = [JointTest("", (), statistic, 2) for statistic in (5, 8, 6.5, 12)]
+    tests = [chi_squared_test("", (), statistic, 2) for statistic in (5, 8, 6.5, 12)]
     assert pooled_pvalue(tests) == pytest.approx(fdtrc(2, 27.56198535, 2.511793358))
 
 

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from certlogit._base.arrays import Floats
+from certlogit._base.joint_test import JointTest
 from certlogit._design.design import Design
 from certlogit._inference.base_fit import BaseFit
 from certlogit._inference.model import check_method
@@ -16,7 +17,7 @@ from certlogit._inference.new_rows.new_data import new_products, new_rows
 from certlogit._inference.new_rows.settings import Differences
 from certlogit._postfit.combinations import Combinations
 from certlogit._postfit.contrast_methods import ContrastMethods
-from certlogit._postfit.hypotheses import JointTest, joint_test
+from certlogit._postfit.hypotheses import joint_test
 
 if TYPE_CHECKING:
     from certlogit._postfit.risks.individual import Risks

@@ -9,12 +9,12 @@ from scipy.special import fdtrc, log_ndtr, logsumexp, ndtri, ndtri_exp, stdtr, s
 from certlogit._base.arguments import check_alpha
 from certlogit._base.arrays import Floats, Ints
 from certlogit._base.errors import ConvergenceError
+from certlogit._base.joint_test import JointTest
 from certlogit._base.progress import progress
 from certlogit._base.tails import critical_z
 from certlogit._base.text import percent
 from certlogit._inference.estimates import Estimates
 from certlogit._postfit.combinations import Combinations
-from certlogit._postfit.hypotheses import JointTest
 
 MOST_ROUNDS = 100
 CLOSE = 1e-5  # on the normal scale, before a last step

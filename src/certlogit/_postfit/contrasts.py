@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from certlogit._base.errors import InputError
+from certlogit._base.joint_test import JointTest, chi_squared_test
 from certlogit._base.result import Statements
 from certlogit._base.text import count, printable, ratio
 from certlogit._design.columns import is_pandas
@@ -18,7 +19,7 @@ from certlogit._inference import wording
 from certlogit._inference.estimates import Estimates
 from certlogit._inference.model import Derived, Model
 from certlogit._inference.new_rows.settings import Differences, between, describe, read_setting, shown
-from certlogit._postfit.hypotheses import JointTest, read_nulls
+from certlogit._postfit.hypotheses import read_nulls
 
 
 class Contrast(Derived):
@@ -71,7 +72,7 @@ class Contrast(Derived):
         """Test that the log odds ratio is `null`."""
         method = self.model._method(method)
         statistic = float(self._estimates.statistics(read_nulls(null, 1), method)[0])
-        return JointTest("Wald test" if method == "wald" else "Profile test", (self.name,), statistic, 1)
+        return chi_squared_test("Wald test" if method == "wald" else "Profile test", (self.name,), statistic, 1)
 
     @cached_property
     def pvalue(self) -> float:

@@ -1,7 +1,6 @@
 """Joint tests of several coefficients."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,34 +8,11 @@ from numpy.typing import ArrayLike
 from certlogit._base.arguments import check_choice
 from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
-from certlogit._base.tails import chi2_log_tail, chi2_tail
-from certlogit._base.text import listing, number, p_value, printable
+from certlogit._base.joint_test import JointTest, chi_squared_test
 from certlogit._design.naming import columns_of
 from certlogit._inference.base_fit import BaseFit
 
 METHODS = {"profile": "profile", "ratio": "profile", "lr": "profile", "score": "score", "wald": "wald"}
-
-
-@dataclass(frozen=True, repr=False)
-class JointTest:
-    """A statistic that is referred to chi-squared."""
-
-    name: str
-    terms: tuple[str, ...]
-    statistic: float
-    df: int
-
-    @property
-    def pvalue(self) -> float:
-        return float(chi2_tail(self.statistic, self.df))
-
-    @property
-    def log_pvalue(self) -> float:
-        return float(chi2_log_tail(self.statistic, self.df))
-
-    def __repr__(self) -> str:
-        result = f"chi-squared {number(self.statistic)} on {self.df} df, p = {p_value(self.pvalue, self.log_pvalue)}"
-        return printable(f"{self.name} of {listing(self.terms)}: {result}")
 
 
 def joint_test(
@@ -55,7 +31,7 @@ def test_rows(fit: BaseFit, rows: Floats, nulls: Floats, names: tuple[str, ...],
     """That independent combinations take these values."""
     inference = fit.inference
     compute = {"profile": inference.joint_ratio, "score": inference.joint_score, "wald": inference.joint_wald}[method]
-    return JointTest(test_name(fit, method), names, compute(rows, nulls), len(rows))
+    return chi_squared_test(test_name(fit, method), names, compute(rows, nulls), len(rows))
 
 
 def test_name(fit: BaseFit, method: str) -> str:

@@ -11,6 +11,7 @@ import pandas as pd
 from certlogit._base.arguments import check_choice
 from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
+from certlogit._base.joint_test import JointTest, chi_squared_test
 from certlogit._base.progress import progress
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design, Term
@@ -21,7 +22,7 @@ from certlogit._design.subset import informative_rows, take_rows
 from certlogit._inference.base_fit import BaseFit
 from certlogit._inference.new_rows.settings import recipe_of, terms_with
 from certlogit._postfit.curves import numeric
-from certlogit._postfit.hypotheses import JointTest, read_method, test_name, test_rows
+from certlogit._postfit.hypotheses import read_method, test_name, test_rows
 
 NESTED = 1e-6  # the root mean square that a smaller model's scaled column may have outside the larger one
 
@@ -173,13 +174,13 @@ def _test(fit: BaseFit, null: Floats | Design, name: str, method: str, advice: s
     fit = fit._for_tests()
     rows = constraints(fit, null, advice) if isinstance(null, Design) else null
     if not len(rows):
-        return JointTest(test_name(fit, method), (name,), np.nan, 0)
+        return chi_squared_test(test_name(fit, method), (name,), np.nan, 0)
     if isinstance(null, Design) and fit.inference.separated and fit.kind != "firth":
         # Rounded constraints would fall off the faces of the cone, but without a penalty a refit is the same thing.
         if method != "profile":
             raise InputError(f"Some estimates are infinite, so {name} has only the ratio test (method='profile').")
         fall = fit.inference.likelihood.value - fit._refit(null).inference.likelihood.value
-        return JointTest(test_name(fit, method), (name,), 2 * max(fall, 0), len(rows))
+        return chi_squared_test(test_name(fit, method), (name,), 2 * max(fall, 0), len(rows))
     return test_rows(fit, fit._widened(rows), np.zeros(len(rows)), (name,), method)
 
 
