@@ -11,7 +11,7 @@ from certlogit._exact.regression import wide
 
 
 def logs_of(fit):
-    (term,) = fit.statistics.values()
+    (term,) = fit._statistics.values()
     return term.counts.logs, term.counts.observed
 
 

@@ -80,3 +80,10 @@ def test_a_scan_takes_frames_and_keeps_their_index():
         cl.scan_tables(frame.drop(columns="b"))
     with pytest.raises(cl.InputError, match="use odds_ratio"):
         cl.scan_tables([[1, 2], [3, 4]])
+
+
+def test_odds_ratio_columns_mean_the_same_for_a_table_and_a_regression():
+    data, columns = {"x": [1, 0], "y": [7, 2], "n": [10, 11]}, ["odds_ratio", "or_lower", "or_upper"]
+    table, regression = (method("y ~ x", data, trials="n").tidy(0.1, "mid-p") for method in (cl.odds_ratio, cl.exact))
+    assert table.loc[0, columns].tolist() == pytest.approx(regression.loc[0, columns].tolist())
+    assert table.loc[0, columns].tolist() == table.loc[0, ["estimate", "lower", "upper"]].tolist()

@@ -48,7 +48,7 @@ def study_regression(fit: ExactRegression, truths: Floats, interval: str, alpha:
             figures[..., place] = np.array(_along(solver, partial(fit.distribution, term), values, values))[
                 :, number, 0
             ]
-    outcomes = sum(len(term.values) for term in fit.statistics.values())
+    outcomes = sum(len(term.values) for term in fit._statistics.values())
     return Study(Figures(*figures), np.zeros(len(fit.terms), bool), True, outcomes)
 
 

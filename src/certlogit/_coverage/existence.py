@@ -63,7 +63,7 @@ def decide(design: Design, basis: Basis, outcomes: Floats, pending: Flags) -> It
             verdict, alike = Separation(replace(design, successes=outcomes[leader]), basis), np.array([leader])
             if not verdict.exists:
                 alike = np.flatnonzero(pending)
-                for row in np.flatnonzero(verdict.separated_in_design):
+                for row in np.flatnonzero(verdict._separated_in_design):
                     if len(alike := alike[outcomes[alike, row] == outcomes[leader, row]]) == 1:
                         break
             pending[leader] = False

@@ -89,7 +89,7 @@ def _plan(exact: bool | None, simulations: int | None, seed: int) -> SamplingPla
 
 
 def _interval(result: Measurable, interval: str | None) -> str:
-    methods = METHODS if isinstance(result, Fit) else result.interval_methods
+    methods = METHODS if isinstance(result, Fit) else result._interval_methods
     if interval is not None:
         return check_choice("interval", interval, methods)
     return result.method if not isinstance(result, Fit) and result.method in methods else methods[0]
@@ -97,7 +97,7 @@ def _interval(result: Measurable, interval: str | None) -> str:
 
 def _terms(result: Measurable) -> list[str]:
     if isinstance(result, OddsRatio):
-        return [result.layout.wording.term]
+        return [result._layout.wording.term]
     return list(result.design.names) if isinstance(result, Fit) else result.terms
 
 

@@ -87,7 +87,7 @@ class Refitter:
 
     def _limiting(self, verdict: Separation, outcomes: Floats, leader: int, alike: Ints, answers: Answers) -> Ints:
         """Fit at once all the outcomes that have this verdict's cone: those whose other rows overlap."""
-        limiting, rest, tied = Limiting(verdict), remainder(verdict.cone), ~verdict.separated_in_design
+        limiting, rest, tied = Limiting(verdict), remainder(verdict._cone), ~verdict._separated_in_design
         units, others = np.eye(len(self.design.names)), outcomes[alike][:, tied]
         if len(alike) > 1:
             starts = family_of(rest.design).first_guess(rest.design, rest.basis, others)

@@ -49,8 +49,8 @@ class Coverage(Result):
     ) -> None:
         self.result, self.terms, self.interval, self.alpha, self.seed = result, terms, interval, alpha, seed
         self.exact, self.outcomes, self._grid = study.exact, study.outcomes, truths.grid
-        self._along, self.interval_name = truths.along, interval.title() if interval in PROPER_NAMES else interval
-        self.on_ratio_scale = result.kind == "odds_ratio"
+        self._along, self._interval_name = truths.along, interval.title() if interval in PROPER_NAMES else interval
+        self._on_ratio_scale = result.kind == "odds_ratio"
         self._is_fit = result.kind not in ("odds_ratio", "exact")
         figures = study.figures._asdict()
         bias = np.where(study.always_finite, figures["finite_bias"], np.nan)
@@ -64,7 +64,7 @@ class Coverage(Result):
     @property
     def title(self) -> str:
         along = f", along {listing(self.varied)}" if self._is_fit and self.varied else ""
-        return f"Coverage of {percent(self.alpha)} {self.interval_name} intervals{along}"
+        return f"Coverage of {percent(self.alpha)} {self._interval_name} intervals{along}"
 
     @property
     def varied(self) -> list[str]:
@@ -94,16 +94,16 @@ class Coverage(Result):
         table = table[table["term"].isin(self.varied)] if self.varied else table
         worst = table.iloc[table["coverage"].argmin()]
         error = "" if self.exact else f" (Monte Carlo error {_share(worst['coverage_error'])})"
-        what = "odds ratio" if self.on_ratio_scale else f"coefficient of {worst['term']}"
+        what = "odds ratio" if self._on_ratio_scale else f"coefficient of {worst['term']}"
         return (
             f"At the true values tried, the {'lowest ' * (len(table) > 1)}coverage of the {percent(self.alpha)} "
-            f"{self.interval_name} interval is {_share(worst['coverage'])}{error}, where the true "
+            f"{self._interval_name} interval is {_share(worst['coverage'])}{error}, where the true "
             f"{what} is {number(worst['truth'], 3)}."
         )
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         result: Any = self.result
-        design = result.layout.design if self.on_ratio_scale else result.design
+        design = result._layout.design if self._on_ratio_scale else result.design
         weighting = design.source.weighting if design else ()
         return {
             Topic.DATA: [f"The design is that of this result: {self.result.title}.", *weighting, *self._sampling()],
@@ -111,9 +111,12 @@ class Coverage(Result):
             Topic.NOTES: self._notes(),
         }
 
+    interval_name = property(lambda self: self._interval_name)  # transitional
+    on_ratio_scale = property(lambda self: self._on_ratio_scale)  # transitional
+
     def _sampling(self) -> list[str]:
         if not self._is_fit:
-            fixed = "the margins" if self.on_ratio_scale else "the other sufficient statistics, as they were observed"
+            fixed = "the margins" if self._on_ratio_scale else "the other sufficient statistics, as they were observed"
             return [f"The figures are exact: sums over the distribution of the statistic, given {fixed}."]
         if self.exact:
             sentences = [
@@ -137,7 +140,7 @@ class Coverage(Result):
         ]
         if np.isnan(self._columns["bias"][:, self._estimable]).any():
             notes.append("Where an estimate can be infinite it has no bias; * marks the mean error of the finite ones.")
-        if self.on_ratio_scale:
+        if self._on_ratio_scale:
             notes.append("Errors are on the log scale.")
         if (worst := np.nan_to_num(self._columns["no_interval"]).max()) > 0:
             cause = "an estimate that is not finite, or " * (self.interval == "wald") + "a fit that would fail"
@@ -162,7 +165,7 @@ class Coverage(Result):
         return rows
 
     def _by_term(self, values: Floats, single: bool = False) -> Any:
-        if single or self.on_ratio_scale:
+        if single or self._on_ratio_scale:
             return pd.Series(values[:, 0], self._points) if self._grid else float(values[0, 0])
         return pd.DataFrame(values, self._points, self.terms) if self._grid else pd.Series(values[0], self.terms)
 

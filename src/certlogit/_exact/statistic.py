@@ -48,7 +48,7 @@ class Brackets(tuple[Bracket, Bracket]):
     upper = property(lambda self: self[1])
 
     @classmethod
-    def of(cls, estimate: Bracket, lower: Bracket, upper: Bracket) -> "Brackets":
+    def _of(cls, estimate: Bracket, lower: Bracket, upper: Bracket) -> "Brackets":
         brackets = cls((lower, upper))
         brackets.estimate = estimate
         return brackets
@@ -111,7 +111,7 @@ class Statistic(ABC):
         proofs = dict(self._proofs(alpha, rule, int(digits), exactly=True))
         ends = [Fraction(0) if value == 0 else value for value in self.reported(self.roots(alpha, rule)).tolist()]
         pairs = zip(ROOTS, ends, strict=True)
-        return Brackets.of(*(self._bracket(proofs[n], int(digits)) if n in proofs else (end, end) for n, end in pairs))
+        return Brackets._of(*(self._bracket(proofs[n], int(digits)) if n in proofs else (end, end) for n, end in pairs))
 
     def _proofs(self, alpha: float, rule: Rule, digits: int, exactly: bool) -> Iterator[tuple[str, "Proof"]]:
         from certlogit._exact.lattice.proof import prove, tail_weights

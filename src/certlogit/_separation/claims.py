@@ -16,7 +16,7 @@ from certlogit._separation.existence import Existence
 
 
 def existence_claims(found: Existence) -> dict[str, Any]:
-    aliases, cone = found.basis.aliases, found.cone
+    aliases, cone = found._basis.aliases, found._cone
     relations = [
         {
             "column": column,
@@ -27,7 +27,7 @@ def existence_claims(found: Existence) -> dict[str, Any]:
     ]
     excluded = [column for column, alias in aliases.items() if not alias.exact]
     witness = _cone_witness(found, cone)
-    separated = np.flatnonzero(found.separated_in_design).tolist()
+    separated = np.flatnonzero(found._separated_in_design).tolist()
     return {
         "rank": {"grade": "proved", "rank": found.rank, "aliased": relations, "excluded": excluded},
         "existence": {"grade": "proved", "status": str(found.status), "separated": separated, "witness": witness},
@@ -37,8 +37,8 @@ def existence_claims(found: Existence) -> dict[str, Any]:
 
 def cone_witness(found: Existence, held: int) -> dict[str, Any]:
     """The witness of existence when one coefficient is held fixed."""
-    unit = [fmpq(int(column == held)) for column in found.basis.kept]
-    return _cone_witness(found, Cone(found.cone.inequalities, [unit], found.cone.working))
+    unit = [fmpq(int(column == held)) for column in found._basis.kept]
+    return _cone_witness(found, Cone(found._cone.inequalities, [unit], found._cone.working))
 
 
 def _cone_witness(found: Existence, cone: Cone) -> dict[str, Any]:
@@ -51,7 +51,7 @@ def _cone_witness(found: Existence, cone: Cone) -> dict[str, Any]:
 
 def supremum_claim(found: Existence) -> dict[str, Any]:
     witness = point_witness(
-        found.design, found.likelihood.design, found.likelihood.exact_coefficients(found.likelihood.point)
+        found.design, found._likelihood.design, found._likelihood.exact_coefficients(found._likelihood.point)
     )
     return {"grade": "proved", "value": found.sup_loglik, "witness": witness}
 
@@ -72,11 +72,11 @@ def reals(values: NDArray[np.floating[Any]]) -> Any:
 def _limits_claim(found: Existence) -> dict[str, Any]:
     directions: list[Vector] = []
     witness = []
-    for column, evidence in found.evidence.items():
+    for column, evidence in found._evidence.items():
         for sign, side in zip((1, -1), evidence or (), strict=False):
             if isinstance(side, Cancellation):
                 scale = side.weights[-1]
-                pairs, weights = side.pairs + found.cone.tied_pairs, side.weights + side.tied_weights
+                pairs, weights = side.pairs + found._cone.tied_pairs, side.weights + side.tied_weights
                 combination = _weights(found, ((pair, w / scale) for pair, w in zip(pairs, weights, strict=True)))
                 witness.append({"column": column, "sign": -sign, "weights": combination})
             elif evidence and evidence.limit == "undetermined" and side not in directions:
@@ -89,7 +89,7 @@ def _limits_claim(found: Existence) -> dict[str, Any]:
 
 
 def _weights(found: Existence, weights: Iterable[tuple[Pair, fmpq]]) -> list[dict[str, Any]]:
-    rows = np.flatnonzero(found.informative)
+    rows = np.flatnonzero(found._informative)
     listed = []
     for pair, weight in weights:
         if weight and pair != GIVEN:
@@ -99,7 +99,7 @@ def _weights(found: Existence, weights: Iterable[tuple[Pair, fmpq]]) -> list[dic
 
 
 def _widened(found: Existence, vector: Vector) -> list[str]:
-    entries = dict(zip(found.basis.kept.tolist(), vector, strict=True))
+    entries = dict(zip(found._basis.kept.tolist(), vector, strict=True))
     return [str(entries.get(column, 0)) for column in range(len(found.design.names))]
 
 

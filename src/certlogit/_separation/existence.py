@@ -43,17 +43,17 @@ class Existence(Result):
 
     def __init__(self, design: Design, basis: Basis | None = None) -> None:
         """`basis` is that of the informative rows, where a fit has already dropped what is aliased up to noise."""
-        self.design, self.informative = design, informative_rows(design)
-        self.core = take_rows(design, self.informative)
-        self.basis = build_basis(self.core, drop_noise=False) if basis is None else basis
-        self.cone = Cone(Inequalities(self.core, self.basis))
-        self.tendencies = Tendencies(self.cone)
+        self.design, self._informative = design, informative_rows(design)
+        self._core = take_rows(design, self._informative)
+        self._basis = build_basis(self._core, drop_noise=False) if basis is None else basis
+        self._cone = Cone(Inequalities(self._core, self._basis))
+        self._tendencies = Tendencies(self._cone)
 
     @property
     def status(self) -> Status:
-        if not self.cone.span:
+        if not self._cone.span:
             return Status.OVERLAP
-        return Status.COMPLETE if self.cone.separated.all() else Status.QUASI_COMPLETE
+        return Status.COMPLETE if self._cone.separated.all() else Status.QUASI_COMPLETE
 
     @property
     def exists(self) -> bool:
@@ -66,23 +66,23 @@ class Existence(Result):
 
     @property
     def rank(self) -> int:
-        return len(self.basis.kept)
+        return len(self._basis.kept)
 
     @property
     def aliased(self) -> dict[str, str]:
         """The columns that were dropped, each with its relation to the others."""
-        return self.basis.describe_aliases(self.design)
+        return self._basis.describe_aliases(self.design)
 
     @property
     def separated(self) -> Flags:
         """For each data row used, whether its probability can be driven to its outcome."""
-        return self.separated_in_design[: self.nobs]
+        return self._separated_in_design[: self.nobs]
 
     @property
-    def separated_in_design(self) -> Flags:
+    def _separated_in_design(self) -> Flags:
         """The same, followed by the copies that set weights make."""
         flags = np.zeros(len(self.design.matrix), bool)
-        flags[self.informative] = self.cone.separated
+        flags[self._informative] = self._cone.separated
         return flags
 
     @property
@@ -92,43 +92,43 @@ class Existence(Result):
 
         if self.exists:
             return None
-        entries = dict(zip(self.basis.kept.tolist(), self.cone.direction, strict=True))
+        entries = dict(zip(self._basis.kept.tolist(), self._cone.direction, strict=True))
         values = [fraction(entries.get(column, fmpq())) for column in range(len(self.design.names))]
         return pd.Series(values, index=list(self.design.names), dtype=object)
 
     @cached_property
-    def evidence(self) -> dict[int, Evidence | None]:
+    def _evidence(self) -> dict[int, Evidence | None]:
         """What decides the limit of each column kept."""
         places = range(self.rank)
         units = ([fmpq(int(other == place)) for other in places] for place in places)
-        return dict(zip(self.basis.kept.tolist(), map(self.tendencies.evidence, units), strict=True))
+        return dict(zip(self._basis.kept.tolist(), map(self._tendencies.evidence, units), strict=True))
 
     @property
     def limits(self) -> dict[str, Limit]:
         """What each coefficient does as the likelihood nears its supremum. An aliased one is undetermined."""
-        kept = {column: found.limit if found else Limit.FINITE for column, found in self.evidence.items()}
+        kept = {column: found.limit if found else Limit.FINITE for column, found in self._evidence.items()}
         return {name: kept.get(column, Limit.UNDETERMINED) for column, name in enumerate(self.design.names)}
 
     @cached_property
-    def likelihood(self) -> ProfileLikelihood:
+    def _likelihood(self) -> ProfileLikelihood:
         """The maximum likelihood fit to the rows that are not separated."""
-        return ProfileLikelihood(self.core, self.basis, Penalty.NONE) if self.exists else remainder(self.cone).fit()
+        return ProfileLikelihood(self._core, self._basis, Penalty.NONE) if self.exists else remainder(self._cone).fit()
 
     @property
     def sup_loglik(self) -> float:
         """The supremum of the log likelihood; NaN where the verdict or the rank hangs on rounding noise."""
-        return np.nan if self.fragile else self.likelihood.value + 0.0
+        return np.nan if self.fragile else self._likelihood.value + 0.0
 
     @cached_property
     def fragile(self) -> bool:
         """Whether the verdict or the rank would change if differences as small as rounding noise counted as none."""
-        return bool(self.basis.noisy) or hangs_on_noise(self.cone)
+        return bool(self._basis.noisy) or hangs_on_noise(self._cone)
 
     @property
     def title(self) -> str:
         return f"Separation in {self.design.source.label}"
 
-    def verdict(self) -> list[str]:
+    def _verdict(self) -> list[str]:
         """The sentences of the Existence topic, for any result."""
         estimate = f"The {'ordinary' if self.design.strata is None else 'conditional'} maximum likelihood estimate"
         if not self.rank:
@@ -140,9 +140,9 @@ class Existence(Result):
             sentences = [f"{estimate} does not exist: {self.status} separation{self._culprits()}, {rows} (proved)."]
             sentences.append(self._consequences())
         if self.fragile:
-            what = f"The rank ({listing(self.design.names[column] for column in self.basis.noisy)})"
+            what = f"The rank ({listing(self.design.names[column] for column in self._basis.noisy)})"
             sentences.append(
-                f"{what if self.basis.noisy else 'This verdict'} hangs on rounding noise in computed columns: "
+                f"{what if self._basis.noisy else 'This verdict'} hangs on rounding noise in computed columns: "
                 "it holds for the numbers as stored, but not up to their last digits."
             )
         return sentences
@@ -157,8 +157,8 @@ class Existence(Result):
                 describe_idle_strata(self.design),
             ]
         return {
-            Topic.DATA: data + self.basis.alias_sentences(self.design),
-            Topic.EXISTENCE: self.verdict() + supremum,
+            Topic.DATA: data + self._basis.alias_sentences(self.design),
+            Topic.EXISTENCE: self._verdict() + supremum,
             Topic.CONDITIONING: conditioning,
         }
 
@@ -184,12 +184,23 @@ class Existence(Result):
     def _problem(self) -> dict[str, Any]:
         return certificate_problem(self.design)
 
+    basis = property(lambda self: self._basis)  # transitional
+    informative = property(lambda self: self._informative)  # transitional
+    tendencies = property(lambda self: self._tendencies)  # transitional
+    separated_in_design = property(lambda self: self._separated_in_design)  # transitional
+    likelihood = property(lambda self: self._likelihood)  # transitional
+    core = property(lambda self: self._core)  # transitional
+    cone = property(lambda self: self._cone)  # transitional
+    verdict = property(lambda self: self._verdict)  # transitional
+
     def _culprits(self) -> str:
-        slopes = {column: found for column, found in self.evidence.items() if found and column != self.design.intercept}
+        slopes = {
+            column: found for column, found in self._evidence.items() if found and column != self.design.intercept
+        }
         columns = [column for column, found in slopes.items() if found.limit != Limit.UNDETERMINED]
         if not self.design.successes.any() or (self.design.successes == self.design.totals).all():
             return " since every outcome is the same"
-        moving = [column for column, entry in zip(self.evidence, self.cone.direction, strict=True) if entry]
+        moving = [column for column, entry in zip(self._evidence, self._cone.direction, strict=True) if entry]
         names = [self.design.names[column] for column in columns or moving if column in slopes]
         return f" by {listing(names)}" if names else ""
 

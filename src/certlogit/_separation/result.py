@@ -1,14 +1,11 @@
 """The verdict on whether the maximum likelihood estimate exists."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from certlogit._design.validation import build_design
 from certlogit._separation.claims import existence_claims, supremum_claim
 from certlogit._separation.existence import Existence
-
-if TYPE_CHECKING:
-    pass
 
 
 class Separation(Existence):

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from certlogit._base.arguments import check_choice
 from certlogit._base.errors import InputError
+from certlogit._base.joint_test import JointTest
 from certlogit._base.result import Result
 from certlogit._design.basis import build_basis
 from certlogit._design.design import Design
@@ -21,7 +22,7 @@ from certlogit._exact.lattice.tilted import Rule
 from certlogit._exact.options import check_coefficient, check_level, choose_rule
 from certlogit._exact.regression.claims import regression_claims
 from certlogit._exact.regression.conditioning import Conditioning, Counts
-from certlogit._exact.regression.joint_tests import JOINT_METHODS, ExactTest, exact_test
+from certlogit._exact.regression.joint_tests import JOINT_METHODS, exact_test
 from certlogit._exact.regression.term import TermStatistic
 from certlogit._exact.statistic import DIGITS, Brackets, Distribution, Outcomes
 
@@ -36,15 +37,15 @@ class RegressionAnalysis(Result):
     """An exact regression without its words."""
 
     kind = "exact"
-    interval_methods = INTERVAL_METHODS
+    _interval_methods = INTERVAL_METHODS
 
     def __init__(self, design: Design, columns: list[int], rule: Rule, joint: bool, budget: float) -> None:
-        self.design, self.columns, self.joint = design, columns, joint
+        self.design, self._columns, self._joint = design, columns, joint
         self.method, self.alternative = rule
-        self.basis = build_basis(take_rows(design, informative_rows(design)))
-        self.conditioning = Conditioning(design, self.basis.kept.tolist(), budget)
-        self.statistics = {c: TermStatistic(self.conditioning, c) for c in columns if c in self.conditioning.kept}
-        self._joint: dict[tuple[int, ...], Counts] = {(c,): term.counts for c, term in self.statistics.items()}
+        self._basis = build_basis(take_rows(design, informative_rows(design)))
+        self._conditioning = Conditioning(design, self._basis.kept.tolist(), budget)
+        self._statistics = {c: TermStatistic(self._conditioning, c) for c in columns if c in self._conditioning.kept}
+        self._joint_counts: dict[tuple[int, ...], Counts] = {(c,): term.counts for c, term in self._statistics.items()}
 
     @property
     def title(self) -> str:
@@ -52,7 +53,7 @@ class RegressionAnalysis(Result):
 
     @property
     def terms(self) -> list[str]:
-        return [self.design.names[column] for column in self.columns]
+        return [self.design.names[column] for column in self._columns]
 
     @property
     def nobs(self) -> int:
@@ -62,20 +63,20 @@ class RegressionAnalysis(Result):
     @property
     def aliased(self) -> dict[str, str]:
         """The columns that were dropped, each with its relation to the others. Their results are NaN."""
-        return self.basis.describe_aliases(self.design)
+        return self._basis.describe_aliases(self.design)
 
     @cached_property
     def degenerate(self) -> dict[str, list[str]]:
         """The terms that carry no information, each with the covariates that cause it (none if the outcome does)."""
-        names, flat = self.design.names, [c for c, term in self.statistics.items() if len(term.steps) == 1]
-        return {names[column]: [names[other] for other in self.conditioning.culprits(column)] for column in flat}
+        names, flat = self.design.names, [c for c, term in self._statistics.items() if len(term.steps) == 1]
+        return {names[column]: [names[other] for other in self._conditioning.culprits(column)] for column in flat}
 
     @cached_property
     def existence(self) -> "Separation":
         """Whether the maximum likelihood estimate of the whole model exists."""
         from certlogit._separation.result import Separation
 
-        return Separation(self.design, self.basis)
+        return Separation(self.design, self._basis)
 
     @property
     def params(self) -> "pd.Series[float]":
@@ -122,26 +123,26 @@ class RegressionAnalysis(Result):
         upper = self._series(lambda term: term.reported(term.roots(alpha, rule))[2])
         return pd.DataFrame({"lower": lower, "upper": upper})
 
-    def test(self, terms: str | Iterable[str], null: ArrayLike = 0, method: str | None = None) -> ExactTest:
+    def test(self, terms: str | Iterable[str], null: ArrayLike = 0, method: str | None = None) -> JointTest:
         """Test jointly that these coefficients, or all those of these terms, equal `null`, given the other columns.
 
         The method is "probability" (the default) or "score".
         """
         return self._test(terms, null, method, quickly=False)
 
-    def _test(self, terms: str | Iterable[str], null: ArrayLike, method: str | None, quickly: bool) -> ExactTest:
+    def _test(self, terms: str | Iterable[str], null: ArrayLike, method: str | None, quickly: bool) -> JointTest:
         method = check_choice("method", "probability" if method is None else method, JOINT_METHODS)
         columns = columns_of(self.design, terms)
         given = np.ravel(np.asarray(null, dtype=object)).tolist()
         if len(given) not in (1, len(columns)):
             raise InputError(f"null must be one number, or one for each of the {len(columns)} coefficients.")
         nulls = np.resize([check_coefficient("null", value) for value in given], len(columns))
-        kept = np.isin(columns, self.basis.kept)
+        kept = np.isin(columns, self._basis.kept)
         if not (tested := tuple(np.array(columns)[kept].tolist())):
             raise InputError(f"There is nothing to test: {'; '.join(self.aliased.values())}.")
-        if tested not in self._joint:
-            self._joint[tested] = self.conditioning.count(list(tested), quickly=quickly)
-        return exact_test(self._joint[tested], tuple(self.design.names[c] for c in tested), nulls[kept], method)
+        if tested not in self._joint_counts:
+            self._joint_counts[tested] = self._conditioning.count(list(tested), quickly=quickly)
+        return exact_test(self._joint_counts[tested], tuple(self.design.names[c] for c in tested), nulls[kept], method)
 
     def brackets(
         self, alpha: float = 0.05, digits: int = DIGITS, method: str | None = None, alternative: str | None = None
@@ -151,7 +152,7 @@ class RegressionAnalysis(Result):
         """
         rule = self._rule(method, alternative)
         alpha = check_level(alpha, rule)
-        return {self.design.names[c]: term.brackets(alpha, rule, digits) for c, term in self.statistics.items()}
+        return {self.design.names[c]: term.brackets(alpha, rule, digits) for c, term in self._statistics.items()}
 
     def counts(self, term: str) -> dict[Fraction, int]:
         """For each possible value of the term's statistic, the exact number of outcomes that give it."""
@@ -183,14 +184,14 @@ class RegressionAnalysis(Result):
         return pd.DataFrame({"term": self.terms, **columns, "median_unbiased": self.median_unbiased.to_numpy()})
 
     def _problem(self) -> dict[str, Any]:
-        return self.conditioning.problem()
+        return self._conditioning.problem()
 
     def _claims(self, alpha: float, method: str | None = None) -> dict[str, Any]:
-        if not self.statistics:
+        if not self._statistics:
             raise InputError(f"There is nothing to certify: {'; '.join(self.aliased.values())}.")
         test = self._rule(method, None, TEST_METHODS)
         rule = self._rule("central" if test.method in JOINT_METHODS else test.method, None)
-        return regression_claims(list(self.statistics.values()), self._problem(), check_level(alpha, rule), rule, test)
+        return regression_claims(list(self._statistics.values()), self._problem(), check_level(alpha, rule), rule, test)
 
     def _rule(self, method: str | None, alternative: str | None, methods: tuple[str, ...] = INTERVAL_METHODS) -> Rule:
         """The tests that have no interval of their own go with the equal-tailed one."""
@@ -199,10 +200,10 @@ class RegressionAnalysis(Result):
 
     def _statistic(self, term: str) -> TermStatistic:
         (column,) = columns_of(self.design, str(term), single=True)
-        if column not in self.statistics:
+        if column not in self._statistics:
             raise InputError(f"There is no distribution for {term!r}: {self.aliased.get(term, 'it is not in terms=')}.")
-        return self.statistics[column]
+        return self._statistics[column]
 
     def _series(self, value: Callable[[TermStatistic], Any]) -> "pd.Series[float]":
-        values = [value(self.statistics[column]) if column in self.statistics else np.nan for column in self.columns]
+        values = [value(self._statistics[column]) if column in self._statistics else np.nan for column in self._columns]
         return pd.Series(values, index=self.terms, dtype=float)

@@ -1,12 +1,11 @@
 """Exact tests that rank the outcomes by their probability or by their score, in any number of dimensions."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from certlogit._base.arrays import Floats
-from certlogit._base.text import count, listing, p_value, printable
+from certlogit._base.joint_test import JointTest
 from certlogit._exact.lattice.tilted import log_sum
 from certlogit._exact.regression.conditioning import Counts
 
@@ -14,27 +13,7 @@ JOINT_METHODS = ("probability", "score")
 _TIE = 1e-10
 
 
-@dataclass(frozen=True, repr=False)
-class ExactTest:
-    """`statistic` is the observed outcome's probability or its score. `points` is the size of the support."""
-
-    method: str
-    terms: tuple[str, ...]
-    statistic: float
-    log_pvalue: float
-    points: int
-
-    @property
-    def pvalue(self) -> float:
-        return math.exp(self.log_pvalue)
-
-    def __repr__(self) -> str:
-        over = count(self.points, "possible value") + (", so no information" if self.points == 1 else "")
-        shown = p_value(self.pvalue, self.log_pvalue)
-        return printable(f"Exact {self.method} test of {listing(self.terms)}: p = {shown} ({over})")
-
-
-def exact_test(counts: Counts, names: tuple[str, ...], null: Floats, method: str) -> ExactTest:
+def exact_test(counts: Counts, names: tuple[str, ...], null: Floats, method: str) -> JointTest:
     steps = counts.counted.steps.astype(float)
     tilted = steps @ (null * np.array(counts.steps, dtype=float))
     logs = counts.logs + tilted
@@ -45,7 +24,8 @@ def exact_test(counts: Counts, names: tuple[str, ...], null: Floats, method: str
         scores = _scores(steps, np.exp(logs - total))
         statistic = scores[counts.observed]
         extreme = scores >= statistic * (1 - 10 * _TIE) - _TIE**2
-    return ExactTest(method, names, float(statistic), min(float(log_sum(logs[extreme]) - total), 0.0), len(logs))
+    log_p = min(float(log_sum(logs[extreme]) - total), 0.0)
+    return JointTest(f"Exact {method} test", names, float(statistic), math.exp(log_p), log_p, points=len(logs))
 
 
 def _scores(steps: Floats, probabilities: Floats) -> Floats:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from certlogit._base.errors import InputError, LimitError
 from certlogit._base.result import Statements
@@ -14,9 +14,6 @@ from certlogit._exact.options import check_level, choose_rule
 from certlogit._exact.regression import words as regression_words
 from certlogit._exact.regression.analysis import TEST_METHODS, RegressionAnalysis
 from certlogit._exact.tables.layout import require_whole
-
-if TYPE_CHECKING:
-    pass
 
 MAX_OBSERVATIONS, MAX_COLUMNS = 10_000_000, 200
 

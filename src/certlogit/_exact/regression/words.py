@@ -20,12 +20,12 @@ def statements(fit: RegressionAnalysis, alpha: float, rule: Rule) -> Statements:
     supports = (
         f"{design.names[column]} {float(term.observed):.12g} ({term.values[0]:.12g} to {term.values[-1]:.12g}, "
         f"{count(len(term.values), 'value')})"
-        for column, term in fit.statistics.items()
+        for column, term in fit._statistics.items()
     )
-    observed = [f"The observed statistics, with their supports: {listing(supports, most=20)}."] * bool(fit.statistics)
+    observed = [f"The observed statistics, with their supports: {listing(supports, most=20)}."] * bool(fit._statistics)
     return {
-        Topic.DATA: describe_data(design) + fit.basis.alias_sentences(design) + _grids(fit),
-        Topic.EXISTENCE: fit.existence.verdict(),
+        Topic.DATA: describe_data(design) + fit._basis.alias_sentences(design) + _grids(fit),
+        Topic.EXISTENCE: fit.existence._verdict(),
         Topic.CONDITIONING: _conditioning(fit),
         Topic.OBJECTIVE: _estimates(fit),
         Topic.EXACT: [*observed, describe_test(rule), *_joint_tests(fit, rule)],
@@ -38,7 +38,7 @@ def statements(fit: RegressionAnalysis, alpha: float, rule: Rule) -> Statements:
 
 
 def _grids(fit: RegressionAnalysis) -> list[str]:
-    snapped = [fit.design.names[column] for column, found in fit.conditioning.grids.items() if found.snapped]
+    snapped = [fit.design.names[column] for column, found in fit._conditioning.grids.items() if found.snapped]
     return [f"Equally spaced up to rounding, and counted as exactly so: {listing(snapped)}."] if snapped else []
 
 
@@ -80,13 +80,14 @@ def _joint_tests(fit: RegressionAnalysis, rule: Rule) -> list[str]:
     sets = [
         [term.name]
         for term in terms
-        if len(term.columns) > 1 and {*term.columns} <= {*fit.columns} and {*term.columns} & {*fit.statistics}
+        if len(term.columns) > 1 and {*term.columns} <= {*fit._columns} and {*term.columns} & {*fit._statistics}
     ]
-    for names in sets + [fit.terms] * (fit.joint and bool(fit.statistics)):
+    method = rule.method if rule.method in JOINT_METHODS else "probability"
+    for names in sets + [fit.terms] * (fit._joint and bool(fit._statistics)):
         try:
-            test = fit._test(names, 0, rule.method if rule.method in JOINT_METHODS else None, quickly=names in sets)
+            test = fit._test(names, 0, method, quickly=names in sets)
             shown = p_value(test.pvalue, test.log_pvalue)
-            sentences.append(f"The joint {test.method} test of {listing(names)} gives p = {shown}.")
+            sentences.append(f"The joint {method} test of {listing(names)} gives p = {shown}.")
         except LimitError:
             why = "too long a count for a summary; test() tries it" if names in sets else "past the memory budget"
             sentences.append(f"The joint test of {listing(names)} is {why}.")

@@ -29,24 +29,24 @@ class TableAnalysis(Result):
     """An odds ratio without its words."""
 
     kind = "odds_ratio"
-    interval_methods = TABLE_METHODS
+    _interval_methods = TABLE_METHODS
 
     def __init__(self, layout: Layout, rule: Rule, null: float) -> None:
-        self.layout, self.null = layout, null
+        self._layout, self.null = layout, null
         self.method, self.alternative = rule
         self._statistic = TableStatistic(layout.cells)
         self._homogeneity: dict[str | None, Homogeneity] = {}
 
     @property
     def title(self) -> str:
-        tables = len(self.layout.cells)
+        tables = len(self._layout.cells)
         what = "Exact odds ratio" if tables == 1 else f"Exact common odds ratio of {count(tables, 'table')}"
-        return f"{what}: {self.layout.design.source.label}" if self.layout.design else what
+        return f"{what}: {self._layout.design.source.label}" if self._layout.design else what
 
     @property
     def tables(self) -> np.typing.NDArray[np.int64]:
         """The counts, with shape (K, 2, 2)."""
-        return self.layout.cells.astype(np.int64).reshape(-1, 2, 2)
+        return self._layout.cells.astype(np.int64).reshape(-1, 2, 2)
 
     @property
     def observed(self) -> int:
@@ -117,18 +117,18 @@ class TableAnalysis(Result):
     def by_stratum(self, alpha: float = 0.05, method: str | None = None) -> "pd.DataFrame":
         """Each table's own exact odds ratio, as `scan_tables` gives it."""
         rule = self._rule(method, None)
-        frame = scan_tables(self.layout.cells, alpha=alpha, null=self.null, **rule._asdict())
-        return frame.set_axis(list(self.layout.labels) or range(1, len(frame) + 1)).rename_axis("stratum")
+        frame = scan_tables(self._layout.cells, alpha=alpha, null=self.null, **rule._asdict())
+        return frame.set_axis(list(self._layout.labels) or range(1, len(frame) + 1)).rename_axis("stratum")
 
     @property
     def mantel_haenszel(self) -> LargeSample:
         """Another estimate of the common odds ratio, with an approximate interval."""
-        return mantel_haenszel(self.layout.cells)
+        return mantel_haenszel(self._layout.cells)
 
     @property
     def crude(self) -> LargeSample:
         """ad / bc of the tables added together. It ignores the strata, so it estimates a different quantity."""
-        return mantel_haenszel(self.layout.cells.sum(axis=0, keepdims=True))
+        return mantel_haenszel(self._layout.cells.sum(axis=0, keepdims=True))
 
     def homogeneity(self, method: str | None = None) -> Homogeneity:
         """Test that the strata share one odds ratio: by "zelen" where it is small enough, else by "breslow-day"."""
@@ -143,12 +143,12 @@ class TableAnalysis(Result):
         from certlogit._design.validation import build_design
         from certlogit._separation.result import Separation
 
-        if (design := self.layout.design) is None:
-            groups = self.layout.cells.reshape(-1, 2)
+        if (design := self._layout.design) is None:
+            groups = self._layout.cells.reshape(-1, 2)
             if not groups.any():
                 raise InputError("Every count is zero, so there are no observations to separate.")
             rows = np.arange(len(groups))
-            X = {self.layout.wording.term: 1.0 - rows % 2}
+            X = {self._layout.wording.term: 1.0 - rows % 2}
             design = build_design(X=X, y=groups[:, 0], trials=groups.sum(axis=1), strata=rows // 2 + 1)
         return Separation(design)
 
@@ -157,10 +157,11 @@ class TableAnalysis(Result):
         import pandas as pd
 
         (lower, upper), log_p = self.conf_int(alpha, method), self.log_pvalue(method)
-        row = {"term": self.layout.wording.term, "estimate": self.estimate, "lower": lower, "upper": upper}
-        return pd.DataFrame(
-            [row | {"p_value": math.exp(log_p), "log_p": log_p, "median_unbiased": self.median_unbiased}]
-        )
+        row = {"term": self._layout.wording.term, "estimate": self.estimate, "lower": lower, "upper": upper}
+        row |= {"p_value": math.exp(log_p), "log_p": log_p, "median_unbiased": self.median_unbiased}
+        return pd.DataFrame([row | {"odds_ratio": self.estimate, "or_lower": lower, "or_upper": upper}])
+
+    layout = property(lambda self: self._layout)  # transitional
 
     def _rule(self, method: str | None, alternative: str | None) -> Rule:
         return choose_rule(method, alternative, Rule(self.method, self.alternative), TABLE_METHODS)

@@ -1,7 +1,7 @@
 """The exact conditional odds ratio of one table, or the common one of several."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from certlogit._base.errors import InputError
 from certlogit._base.result import Statements
@@ -10,9 +10,6 @@ from certlogit._exact.options import TABLE_METHODS, check_odds_ratio, choose_rul
 from certlogit._exact.tables import words as table_words
 from certlogit._exact.tables.analysis import TableAnalysis
 from certlogit._exact.tables.layout import read_tables, tabulate
-
-if TYPE_CHECKING:
-    pass
 
 
 class OddsRatio(TableAnalysis):

@@ -16,8 +16,8 @@ SMALLEST_STRATUM = 5  # the table of a smaller one, such as a matched pair, is a
 
 
 def statements(result: TableAnalysis, alpha: float, rule: Rule) -> Statements:
-    wording, support = result.layout.wording, result.support
-    (lower, upper), several = result.conf_int(alpha, rule.method), len(result.layout.cells) > 1
+    wording, support = result._layout.wording, result.support
+    (lower, upper), several = result.conf_int(alpha, rule.method), len(result._layout.cells) > 1
     coverage = describe_coverage(alpha, rule)
     if rule.has_hull and lower < result.null < upper and result.pvalue(rule.method) <= alpha:
         coverage.append(
@@ -52,9 +52,9 @@ def statements(result: TableAnalysis, alpha: float, rule: Rule) -> Statements:
 
 
 def _data(result: TableAnalysis) -> list[str]:
-    cells, wording = result.layout.cells, result.layout.wording
+    cells, wording = result._layout.cells, result._layout.wording
     a, b, c, d = cells.sum(axis=0)
-    sentences = describe_data(result.layout.design) if result.layout.design else []
+    sentences = describe_data(result._layout.design) if result._layout.design else []
     over = f" over {count(len(cells), 'table')}" if len(cells) > 1 else ""
     sentences.append(
         Routine(
@@ -63,13 +63,13 @@ def _data(result: TableAnalysis) -> list[str]:
     )
     if over and (empty := int((~Tables(cells).room().any(axis=1)).sum())):
         sentences.append(f"{count(empty, 'table has', 'tables have')} an empty row or column, and so no information.")
-    return sentences + _axes(result) if result.layout.cube else sentences
+    return sentences + _axes(result) if result._layout.cube else sentences
 
 
 def _axes(result: TableAnalysis) -> list[str]:
     """Statements go into a report, which lists no small stratum. The summary's table has those."""
     read = listing(table.tolist() for table in result.tables)
-    shown = f", so the tables were read as {read}" * bool(result.layout.cells.sum(axis=1).min() >= SMALLEST_STRATUM)
+    shown = f", so the tables were read as {read}" * bool(result._layout.cells.sum(axis=1).min() >= SMALLEST_STRATUM)
     return [
         f"The first axis of the (2, 2, 2) counts is the strata{shown}.",
         "R and statsmodels put the strata last: for such an array use numpy.moveaxis(tables, 2, 0).",
@@ -103,13 +103,13 @@ def _stratified(result: TableAnalysis) -> list[str]:
         "Mantel-Haenszel is another estimate of the common odds ratio. The crude ratio ignores the strata, so it "
         "estimates a different quantity. Both have approximate two-sided limits."
     )
-    if len(result.layout.cells) > STRATA_SHOWN:
+    if len(result._layout.cells) > STRATA_SHOWN:
         sentences.append("by_stratum() lists each stratum's own odds ratio.")
     return sentences
 
 
 def table(result: TableAnalysis, alpha: float, rule: Rule) -> list[list[str]]:
-    cells, log_p = result.layout.cells, result.log_pvalue(rule.method)
+    cells, log_p = result._layout.cells, result.log_pvalue(rule.method)
     numbers = (result.estimate, *result.conf_int(alpha, rule.method))
     rows = [
         ["", "odds ratio", f"lower {percent(alpha)}", f"upper {percent(alpha)}", f"p ({rule.method})"],
@@ -122,7 +122,7 @@ def table(result: TableAnalysis, alpha: float, rule: Rule) -> list[list[str]]:
         limits = ["" if math.isnan(limit) else ratio(limit) for limit in other.conf_int(alpha)]
         rows.append([name, ratio(other.estimate), *limits, ""])
     if len(cells) <= STRATA_SHOWN:
-        labels = result.layout.labels or range(1, len(cells) + 1)
+        labels = result._layout.labels or range(1, len(cells) + 1)
         answers = analyse_each(cells, alpha, rule, result.null).values()
         for label, (a, b, c, d), *own, p, log_p in zip(labels, cells, *answers, strict=True):
             name = f"Stratum {label}: {a:.0f}/{a + b:.0f} vs {c:.0f}/{c + d:.0f}"
