@@ -23,27 +23,33 @@ __all__ = ["FirthLogisticRegression"]
 
 
 class FirthLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A classifier for two classes whose coefficients are finite also where the classes are separated.
+    """A scikit-learn classifier for two classes, whose coefficients are finite also where they are separated.
 
     Parameters
     ----------
-    fit_intercept : bool, default=True
-    correction : {"flic", "flac"} or None, default=None
-        Firth's penalty draws probabilities towards 1/2. Either correction makes them average to the observed rate.
+    fit_intercept : bool, default True
+        Whether the model has an intercept.
+    correction : {"flic", "flac"}, optional
+        Firth's penalty draws probabilities towards 1/2. Either correction makes them average to the observed
+        rate.
 
     Attributes
     ----------
     coef_ : ndarray of shape (1, n_features)
         For the log odds of `classes_[1]`. Zero for a feature that earlier ones determine.
     intercept_ : ndarray of shape (1,)
+        Zero without `fit_intercept`.
     classes_ : ndarray of shape (2,)
-    result_ : the whole fit, with its intervals, tests, summary and certificate.
+        The labels, sorted.
+    result_ : Fit
+        The whole fit, with its intervals, tests, summary and certificate.
 
     Examples
     --------
-    >>> model = FirthLogisticRegression().fit([[0], [0], [0], [1], [1]], ["well", "well", "well", "worse", "worse"])
-    >>> model.predict_proba([[0], [1]])[:, 1].round(4).tolist(), model.result_.existence.status
-    ([0.125, 0.8333], 'complete')
+    >>> from certlogit.sklearn import FirthLogisticRegression
+    >>> model = FirthLogisticRegression().fit([[0], [0], [0], [1], [1]], ["no", "no", "no", "yes", "yes"])
+    >>> model.result_.existence.status
+    'complete'
     """
 
     def __init__(self, *, fit_intercept: bool = True, correction: str | None = None) -> None:
@@ -51,7 +57,28 @@ class FirthLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[m
         self.correction = correction
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Fit. `sample_weight` counts observations: a weight of 2 is the row given twice."""
+        """Fit by Firth's penalized likelihood.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+            The features.
+        y : array_like of shape (n_samples,)
+            Labels of two classes.
+        sample_weight : array_like of shape (n_samples,), optional
+            Frequencies: a weight of 2 is the row given twice.
+
+        Returns
+        -------
+        FirthLogisticRegression
+            This estimator, fitted.
+
+        Examples
+        --------
+        >>> from certlogit.sklearn import FirthLogisticRegression
+        >>> FirthLogisticRegression().fit([[0], [1]], [0, 1], sample_weight=[3, 2]).coef_.round(3).tolist()
+        [[3.555]]
+        """
         correction = None if self.correction is None else check_choice("correction", self.correction, ("flic", "flac"))
         X, y = validate_data(self, X, y, dtype=[np.float64, np.float32])
         check_classification_targets(y)
@@ -80,23 +107,95 @@ class FirthLogisticRegression(ClassifierMixin, BaseEstimator):  # type: ignore[m
         return self
 
     def decision_function(self, X: Any) -> Floats:
-        """The log odds of `classes_[1]`."""
+        """The log odds of `classes_[1]`.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            One for each row.
+
+        Examples
+        --------
+        >>> from certlogit.sklearn import FirthLogisticRegression
+        >>> model = FirthLogisticRegression().fit([[0], [0], [0], [1], [1]], ["no", "no", "no", "yes", "yes"])
+        >>> model.decision_function([[0], [1]]).round(3).tolist()
+        [-1.946, 1.609]
+        """
         check_is_fitted(self, "coef_")
         X = validate_data(self, X, reset=False, dtype=np.float64)
         scores: Floats = X @ self.coef_[0] + self.intercept_[0]
         return scores
 
     def predict(self, X: Any) -> Any:
-        """The likelier class."""
+        """The likelier class.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples,)
+            A label for each row.
+
+        Examples
+        --------
+        >>> from certlogit.sklearn import FirthLogisticRegression
+        >>> model = FirthLogisticRegression().fit([[0], [0], [0], [1], [1]], ["no", "no", "no", "yes", "yes"])
+        >>> model.predict([[0], [1]]).tolist()
+        ['no', 'yes']
+        """
         second = self.decision_function(X) > 0
         return self.classes_[second.astype(np.intp)]
 
     def predict_proba(self, X: Any) -> Floats:
-        """One column for each of `classes_`."""
+        """The probability of each class.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            A column for each of `classes_`.
+
+        Examples
+        --------
+        >>> from certlogit.sklearn import FirthLogisticRegression
+        >>> model = FirthLogisticRegression().fit([[0], [0], [0], [1], [1]], ["no", "no", "no", "yes", "yes"])
+        >>> model.predict_proba([[0]]).round(3).tolist()
+        [[0.875, 0.125]]
+        """
         return expit(np.outer(self.decision_function(X), [-1.0, 1.0]))
 
     def predict_log_proba(self, X: Any) -> Floats:
-        """The logarithm of `predict_proba`, without its underflow."""
+        """The logarithm of `predict_proba`, without its underflow.
+
+        Parameters
+        ----------
+        X : array_like of shape (n_samples, n_features)
+            The features.
+
+        Returns
+        -------
+        ndarray of shape (n_samples, 2)
+            A column for each of `classes_`.
+
+        Examples
+        --------
+        >>> from certlogit.sklearn import FirthLogisticRegression
+        >>> model = FirthLogisticRegression().fit([[0], [0], [0], [1], [1]], ["no", "no", "no", "yes", "yes"])
+        >>> model.predict_log_proba([[0]]).round(3).tolist()
+        [[-0.134, -2.079]]
+        """
         return log_expit(np.outer(self.decision_function(X), [-1.0, 1.0]))
 
     def __sklearn_tags__(self) -> Any:

@@ -11,12 +11,23 @@ from certlogit._base.writing import PathLike
 
 
 def verify(certificate: dict[str, Any] | PathLike) -> checker.Verdict:
-    """Check a certificate, given as a dict or as the path of a JSON file.
+    """Check a certificate with the separate checker.
 
-    The verdict has `ok`, `complete`, `claims` (a finding for each), `unchecked`, `table` (the certified numbers),
-    `settings` and `sha256`, and prints as a short account. A false claim gives `ok == False`, and a number left
-    unchecked `complete == False`. A certificate that cannot be read raises `CertificateError`.
+    A certificate that cannot be read raises `CertificateError`.
 
+    Parameters
+    ----------
+    certificate : dict or path
+        What a result's `certificate` returned, or a JSON file of it.
+
+    Returns
+    -------
+    Verdict
+        A finding for each claim. A false claim gives `ok == False`, and a number left unchecked `complete ==
+        False`.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> verdict = cl.verify(cl.odds_ratio([[2, 1], [1, 2]]).certificate())
     >>> verdict.ok, verdict.claims["interval"].grade

@@ -40,15 +40,41 @@ def coverage(
     simulations: int | None = None,
     seed: int = 0,
 ) -> Coverage:
-    """How often this result's intervals would hold the truth, and its bias, if its design had new outcomes.
+    """How often a result's intervals would hold the truth, and its bias, if its design had new outcomes.
 
-    `truth` is on the scale of the estimates: coefficients, or for `odds_ratio` the ratio. Give one value for each term,
-    or a dict of values and grids; terms left out are at their estimates. `along` names a term, for a grid around its
-    interval (True: every term of an exact result). `interval` is a method of `conf_int`.
+    All outcomes are enumerated where that is cheap, and otherwise 10,000 are simulated.
 
-    All outcomes are enumerated where that is cheap, and otherwise 10,000 are simulated. `simulations` asks for so
-    many, and `exact=True` insists on enumeration.
+    Parameters
+    ----------
+    result : Fit, OddsRatio or ExactRegression
+        The analysis to study.
+    truth : float, array_like, dict or DataFrame, optional
+        True values on the scale of the estimates: coefficients, or for `odds_ratio` the ratio. Give one for
+        each term, or a dict of values and grids. Terms left out are at their estimates.
+    interval : str, optional
+        A method of the result's `conf_int`. By default the result's own.
+    along : str or bool, default False
+        A term, for a grid of 201 true values around its interval. True is every term of an exact result.
+    alpha : float, default 0.05
+        One minus the confidence level.
+    exact : bool, optional
+        True insists on enumeration, and False on simulation.
+    simulations : int, optional
+        Simulate this many outcomes.
+    seed : int, default 0
+        The seed of the simulation.
 
+    Returns
+    -------
+    Coverage
+        Coverage, bias and the probability of separation, at each true value.
+
+    See Also
+    --------
+    plot_coverage
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> found = cl.coverage(cl.firth("y ~ 1", {"y": [1]}), 6, interval="wald")
     >>> found.exact, found.coverage.to_dict()

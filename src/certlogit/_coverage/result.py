@@ -27,16 +27,41 @@ def _figure(name: str, meaning: str) -> Any:
 
 
 class Coverage(Result):
-    """Each figure is by term, with a row for each true value of a grid. An odds ratio has no terms to tell apart.
+    """The real coverage and bias of an analysis, as `coverage` returns them.
 
-    The certificate is that of the result whose design was studied; it makes no claim about coverage.
+    Each figure is a Series by term, or a DataFrame with a row for each point of a grid. For an odds ratio it is a
+    number, or a Series.
+
+    Attributes
+    ----------
+    result : Result
+        The result whose design was studied.
+    terms : list of str
+        Its terms.
+    interval : str
+        The method of the intervals.
+    alpha : float
+        One minus their nominal level.
+    exact : bool
+        Whether the outcomes were enumerated, and not simulated.
+    outcomes : int
+        How many there were.
+    seed : int
+        The seed of a simulation.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> found = cl.coverage(cl.odds_ratio([[3, 1], [1, 3]]), [1, 4], interval="mid-p")
+    >>> found.exact, found.coverage.round(3).to_dict()
+    (True, {1.0: 0.971, 4.0: 0.966})
     """
 
     kind = "coverage"
     coverage = _figure("coverage", "The probability that the interval holds the true value.")
-    miss_below = _figure("miss_below", "The probability that the whole interval lies below it.")
-    miss_above = _figure("miss_above", "The probability that the whole interval lies above it.")
-    no_interval = _figure("no_interval", "The probability that there is none, as with Wald's for an infinite estimate.")
+    miss_below = _figure("miss_below", "The probability that the whole interval lies below the true value.")
+    miss_above = _figure("miss_above", "The probability that the whole interval lies above the true value.")
+    no_interval = _figure("no_interval", "The probability of no interval, as with Wald's for an infinite estimate.")
     bias = _figure("bias", "The mean error on the log scale; NaN where an infinite estimate is possible.")
     infinite = _figure("infinite", "The probability that the estimate is infinite or undetermined.")
     finite_bias = _figure("finite_bias", "The mean error on the log scale, given that the estimate is finite.")
@@ -81,13 +106,47 @@ class Coverage(Result):
         return self._by_term(self._columns["nonexistence"], single=self._is_fit)
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        """A row for each true value and term. The level and the method are those that were measured."""
+        """All the figures, with a row for each true value and term.
+
+        Parameters
+        ----------
+        alpha, method : optional
+            Ignored: the level and the method are those that were measured.
+
+        Returns
+        -------
+        DataFrame
+            The columns `point`, `term` and `truth`, and one for each figure, under the name of its property.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> found = cl.coverage(cl.odds_ratio([[3, 1], [1, 3]]), [1, 4], interval="mid-p")
+        >>> found.tidy()[["truth", "coverage", "infinite"]].round(3)
+           truth  coverage  infinite
+        0    1.0     0.971     0.029
+        1    4.0     0.966     0.134
+        """
         points = len(self._columns["truth"])
         keys = {"point": np.repeat(np.arange(points), len(self.terms)), "term": self.terms * points}
         return pd.DataFrame(keys | {name: values.ravel() for name, values in self._columns.items()})
 
     def verdict(self) -> str:
-        """The lowest coverage, in a sentence."""
+        """The lowest coverage, in words.
+
+        Returns
+        -------
+        str
+            One sentence.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> found = cl.coverage(cl.odds_ratio([[3, 1], [1, 3]]), [1, 4], interval="mid-p")
+        >>> print(found.verdict())
+        At the true values tried, the lowest coverage of the 95% mid-p interval is 96.62%,
+        where the true odds ratio is 4.00.
+        """
         table = self.tidy().dropna(subset="coverage")
         if table.empty:
             return "No coefficient can be estimated, so there is no interval to cover anything."
@@ -177,7 +236,27 @@ class Coverage(Result):
         return pd.Index(self._columns["truth"][:, self.terms.index(varied[0])], name="truth")
 
     def certificate(self, alpha: float | None = None, method: str | None = None) -> dict[str, Any]:
-        """That of the result whose design was studied."""
+        """The certificate of the result whose design was studied. It makes no claim about coverage.
+
+        Parameters
+        ----------
+        alpha : float, optional
+            One minus the confidence level. By default that of the study.
+        method : str, optional
+            The method of the limits and tests. By default the result's own.
+
+        Returns
+        -------
+        dict
+            JSON values, for `json.dump` and `verify`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> found = cl.coverage(cl.odds_ratio([[3, 1], [1, 3]]), [1, 4], interval="mid-p")
+        >>> cl.verify(found.certificate()).kind
+        'odds_ratio'
+        """
         return self.result.certificate(self.alpha if alpha is None else alpha, method)
 
     def _problem(self) -> dict[str, Any]:

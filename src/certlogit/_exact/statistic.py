@@ -25,7 +25,24 @@ Bracket = tuple[Fraction | float, Fraction | float]
 
 
 class Distribution(NamedTuple):
-    """The conditional distribution of the statistic. Values too improbable to matter may be left out."""
+    """The conditional distribution of a sufficient statistic, from `distribution` of an exact result.
+
+    Attributes
+    ----------
+    values : ndarray
+        Its possible values, in order. Those too improbable to matter may be left out.
+    probabilities : ndarray
+        The probability of each.
+    observed : float
+        The value in the data.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> found = cl.odds_ratio([[3, 1], [1, 3]]).distribution()
+    >>> print(found.probabilities[found.values >= found.observed].sum().round(3))
+    0.243
+    """
 
     values: Floats
     probabilities: Floats
@@ -33,7 +50,22 @@ class Distribution(NamedTuple):
 
 
 class Outcomes(NamedTuple):
-    """What would have been reported for each of some values of the statistic."""
+    """What other values of the statistic would have given, from `outcomes` of an exact result.
+
+    Attributes
+    ----------
+    estimate, lower, upper : ndarray
+        The estimate and the limits for each value: odds ratios for tables, and coefficients for a regression.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+    >>> (result.outcomes(result.support).lower > 1).tolist()
+    [False, False, False, False, True]
+
+    With these margins, only the most extreme table would show an odds ratio above 1.
+    """
 
     estimate: Floats
     lower: Floats
@@ -41,11 +73,24 @@ class Outcomes(NamedTuple):
 
 
 class Brackets(tuple[Bracket, Bracket]):
-    """The brackets of the `lower` and the `upper` limit, as a pair; `estimate` holds that of the estimate."""
+    """Proved bounds, from `brackets` of an exact result. It unpacks as `lower, upper`.
+
+    Attributes
+    ----------
+    estimate : tuple of Fraction
+        Two fractions that enclose the estimate.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> below, above = cl.odds_ratio([[3, 1], [1, 3]]).brackets(digits=30).upper
+    >>> 0 < above - below < 1e-27
+    True
+    """
 
     estimate: Bracket
-    lower = property(lambda self: self[0])
-    upper = property(lambda self: self[1])
+    lower = property(lambda self: self[0], doc="Two fractions that enclose the lower limit.")
+    upper = property(lambda self: self[1], doc="Two fractions that enclose the upper limit.")
 
     @classmethod
     def _of(cls, estimate: Bracket, lower: Bracket, upper: Bracket) -> "Brackets":

@@ -45,18 +45,49 @@ def read(
     text: Iterable[str] = (),
     labels: bool = True,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel, Parquet, Stata, SAS, SPSS or R file, or "-" for standard input.
+    """Read a CSV, TSV, Excel, Parquet, Stata, SAS, SPSS or R file.
 
-    The `separator`, the `encoding`, the `decimal` mark, the `sheet` and the `header` (a line, counted from 1) are
-    found from the file unless they are given. `expect` names columns that the header has, which settles the line
-    and the sheet. `names` are for a file without a header, or replace those on the line `header`. `rows` is the
-    number of rows of data to read.
+    The sheet, header, separator, decimal mark and encoding are found from the file unless they are given. Formats
+    other than text need the `files` extra.
 
-    `missing` adds codes such as 999, or value labels, and `keep` makes a value of a code such as NA. Each is for all
-    columns, or a dict by column, where the key "" is for all. The columns in `text` stay as they were typed, and
-    `labels=False` gives the codes of labelled columns.
-    A column that is not plainly numeric stays text, and a model that uses it names the cell at fault.
+    Parameters
+    ----------
+    path : path or file
+        The file, or "-" for standard input.
+    sheet : str or int, optional
+        A sheet's name or its position from 0, or a data frame of an .RData file.
+    expect : list of str, optional
+        Columns that the header has, which settles its line and the sheet.
+    header : int, optional
+        The header's line, counted from 1.
+    names : list of str, optional
+        The columns' names, for a file without a header. With `header` they replace that line's.
+    rows : int, optional
+        How many rows of data to read.
+    separator : str, optional
+        One character, "tab" or "space".
+    decimal : {".", ","}, optional
+        The decimal mark.
+    encoding : str, optional
+        The name of a codec, such as "latin-1".
+    missing : scalar, list or dict, optional
+        Further missing codes such as 999, or value labels: for all columns, or in a dict by column, where the
+        key "" is for all.
+    keep : scalar, list or dict, optional
+        Missing codes that are values, as in {"region": "NA"}, given in the same way.
+    text : list of str, optional
+        Columns that stay as they were typed.
+    labels : bool, default True
+        Whether labelled columns are read as their labels, or else as their codes.
 
+    Returns
+    -------
+    DataFrame
+        The table. A column that is not plainly numeric stays text, and a model that uses it names the cell at
+        fault.
+
+    Examples
+    --------
     >>> import io
     >>> import certlogit as cl
     >>> cl.read(io.StringIO("Pilot study\\n\\ndose;died\\n0,5;no\\n1,25;yes\\n.;no\\n"))

@@ -42,6 +42,7 @@ def result_rows(plan: ScanPlan, labels: Mapping[str, Sequence[Any]], answers: An
 
 def false_discovery_rates(p_values: Floats, terms: int) -> Floats:
     """Benjamini and Hochberg's adjustment, for each term by itself, among the rows that have a p-value."""
+    # SciPy's false_discovery_control gives the same, but importing scipy.stats adds half a second to every scan.
     adjusted = np.full(len(p_values), np.nan)
     for term in range(max(terms, 1)):
         family, out = p_values[term :: max(terms, 1)], adjusted[term :: max(terms, 1)]

@@ -49,16 +49,69 @@ def scan(
 ) -> pd.DataFrame:
     """A Firth fit and a penalized ratio test for each of many predictors, or each of many outcomes.
 
-    `predictors` are added to the model one at a time. `outcomes` take turns on the left of a formula such as
-    "~ x + age", with a row for each of `terms`. Either is a dense or sparse matrix (with its `names`), a frame, a list
-    of the data's columns, or the path of a PLINK .bed, Parquet or other file. Samples are matched by the column `id`,
-    or by one named IID or id that both sides have, and otherwise by position. `limits=True` adds profile limits.
-    `reading` holds options of `read` for a file of columns, such as {"missing": -9}. A predictor may also have two
-    levels, and the row's note then says which is counted.
+    Parameters
+    ----------
+    formula : str, optional
+        The model that all fits share: "y ~ age" with `predictors`, or "~ x + age" with `outcomes`.
+    data : DataFrame or dict, optional
+        The columns that the formula names.
+    predictors : list of str, array_like, DataFrame, dict or path, optional
+        Columns to add to the model one at a time: names of the data's columns, a dense or sparse matrix, a
+        frame, or a PLINK .bed, Parquet or other file. A predictor is numbers, or has two levels; the row's note
+        then says which is counted.
+    outcomes : list of str, array_like, DataFrame, dict or path, optional
+        Columns that take turns on the left of the formula, given in the same ways.
+    names : list, optional
+        Labels for the columns of a matrix.
+    terms : str or list of str, optional
+        With `outcomes`, the coefficients that get a row. By default all but the intercept.
+    id : str or list of str, optional
+        The column by which samples are matched. By default one named IID, id, sample_id, sample or eid that
+        both sides have; without one, rows go by position.
+    reading : dict, optional
+        Options of `read` for a file of columns, such as {"missing": -9}.
+    limits : bool, default False
+        Whether to add profile limits, which takes about twice as long.
+    alpha : float, default 0.05
+        One minus the confidence level.
+    output : path, optional
+        A .csv or .tsv file in which rows are stored as they come. The same call resumes an interrupted scan.
+    overwrite : bool, default False
+        Whether to replace an existing `output`.
+    n_jobs : int, optional
+        How many processes share the work; -1 is one for each core.
+    scheduler : str or dask.distributed.Client, optional
+        A Dask cluster, or its address, to do the work.
+    X, y : array_like, optional
+        The covariates and the outcome, in place of a formula.
+    intercept : bool, default True
+        Whether to add an intercept to an `X` that has none.
+    trials : str, int or array_like, optional
+        Numbers of trials. The outcome then counts successes.
+    weights : str or array_like, optional
+        Frequencies: a weight of 2 is the row given twice. Survey weights are not supported.
+    weight_type : {"frequency"}, optional
+        Confirms that the weights are counts, where their values suggest otherwise.
+    offset : str or array_like, optional
+        A term whose coefficient is fixed at 1.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+    reference : dict, optional
+        Baselines of factors, as {"race": "white"}.
 
-    With `output`, a .csv or .tsv file, rows are stored as they come, and the same call resumes an interrupted scan.
-    `n_jobs` processes share the work, or the workers of the Dask `scheduler` (an address or a client).
+    Returns
+    -------
+    DataFrame
+        A row for each predictor, or each outcome and term, with `estimate`, `std_error`, `odds_ratio`,
+        `p_value`, `fdr` and the other :doc:`columns of a scan </scan>`. A column that cannot be fitted has the
+        reason in `status` and `note`.
 
+    See Also
+    --------
+    plot_manhattan, plot_qq
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> data = {"y": [0, 0, 0, 0, 1, 0, 1, 1], "age": [31, 45, 52, 38, 61, 58, 49, 40]}
     >>> variants = {"rs1": [0, 0, 0, 0, 1, 0, 1, 1], "rs2": [0, 1, None, 2, 0, 1, 0, 1], "rs3": [0] * 8}

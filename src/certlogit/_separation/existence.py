@@ -28,6 +28,24 @@ if TYPE_CHECKING:
 
 
 class Status(StrEnum):
+    """The kind of separation. Each member equals its string.
+
+    Attributes
+    ----------
+    OVERLAP : "overlap"
+        The estimate exists.
+    QUASI_COMPLETE : "quasi-complete"
+        Some rows can be fitted perfectly.
+    COMPLETE : "complete"
+        All rows can.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> cl.separation("y ~ t", {"y": [0, 1], "t": [1, 2]}).status == cl.Status.COMPLETE == "complete"
+    True
+    """
+
     OVERLAP = "overlap"
     QUASI_COMPLETE = "quasi-complete"
     COMPLETE = "complete"
@@ -51,6 +69,7 @@ class Existence(Result):
 
     @property
     def status(self) -> Status:
+        """ "overlap" if the estimate exists, "quasi-complete" if some rows are separated, "complete" if all are."""
         if not self._cone.span:
             return Status.OVERLAP
         return Status.COMPLETE if self._cone.separated.all() else Status.QUASI_COMPLETE
@@ -62,10 +81,12 @@ class Existence(Result):
 
     @property
     def nobs(self) -> int:
+        """The number of data rows used."""
         return count_given(self.design)
 
     @property
     def rank(self) -> int:
+        """The number of linearly independent columns."""
         return len(self._basis.kept)
 
     @property
@@ -87,7 +108,7 @@ class Existence(Result):
 
     @property
     def direction(self) -> "pd.Series | None":
-        """A direction in exact fractions that separates all those rows at once; None under overlap."""
+        """Exact fractions, by term, that separate all the `separated` rows at once; None under overlap."""
         import pandas as pd
 
         if self.exists:
@@ -163,6 +184,27 @@ class Existence(Result):
         }
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> "pd.DataFrame":
+        """What each coefficient does, with a row for each term.
+
+        Parameters
+        ----------
+        alpha, method : optional
+            Ignored, since a verdict has no intervals.
+
+        Returns
+        -------
+        DataFrame
+            The columns `term`, `status`, `limit`, `direction` and `aliased`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> found = cl.separation("y ~ t", {"y": [0, 0, 1, 1], "t": [-1, 0, 0, 1]})
+        >>> found.tidy()[["term", "limit"]]
+                term   limit
+        0  Intercept  finite
+        1          t    +inf
+        """
         import pandas as pd
 
         names, direction = self.design.names, self.direction

@@ -15,6 +15,26 @@ from certlogit._separation.cone import Cancellation, Cone
 
 
 class Limit(StrEnum):
+    """What a coefficient does as the likelihood nears its supremum. Each member equals its string.
+
+    Attributes
+    ----------
+    FINITE : "finite"
+        It settles at a finite value.
+    PLUS : "+inf"
+        It grows without bound.
+    MINUS : "-inf"
+        It falls without bound.
+    UNDETERMINED : "undetermined"
+        It can go either way, or its column is aliased.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> cl.separation("y ~ t", {"y": [0, 1], "t": [1, 2]}).limits["t"] == cl.Limit.PLUS == "+inf"
+    True
+    """
+
     FINITE = "finite"
     PLUS = "+inf"
     MINUS = "-inf"

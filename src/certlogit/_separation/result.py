@@ -9,7 +9,15 @@ from certlogit._separation.existence import Existence
 
 
 class Separation(Existence):
-    """Whether the estimate exists (the conditional one, with strata), proved in exact arithmetic."""
+    """Whether the maximum likelihood estimate exists, from `separation` or an estimate's `existence`.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> found = cl.separation("y ~ t", {"y": [0, 0, 1, 1], "t": [-1, 0, 0, 1]})
+    >>> found.exists, found.separated.tolist()
+    (False, [True, False, False, True])
+    """
 
     def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         return existence_claims(self) | ({} if self.fragile else {"supremum": supremum_claim(self)})
@@ -31,9 +39,51 @@ def separation(
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
 ) -> Separation:
-    """Decide whether the maximum likelihood estimate exists; with `strata`, the conditional one.
+    """Decide, in exact arithmetic, whether the maximum likelihood estimate exists.
 
-    >>> found = separation("y ~ t", {"y": [0, 0, 1, 1], "t": [-1, 0, 0, 1]})
+    With `strata` the verdict is about the conditional estimate.
+
+    Parameters
+    ----------
+    formula : str, optional
+        The model, such as "y ~ x + age".
+    data : DataFrame or dict, optional
+        The columns that the formula names.
+    X, y : array_like, optional
+        The covariates and the outcome, in place of a formula.
+    intercept : bool, default True
+        Whether to add an intercept to an `X` that has none.
+    trials : str, int or array_like, optional
+        Numbers of trials. The outcome then counts successes.
+    weights : str or array_like, optional
+        Frequencies: a weight of 2 is the row given twice. Survey weights are not supported.
+    weight_type : {"frequency"}, optional
+        Confirms that the weights are counts, where their values suggest otherwise.
+    set_weights : str or array_like, optional
+        With `strata`, how many times each whole set occurred.
+    offset : str or array_like, optional
+        A term whose coefficient is fixed at 1.
+    strata : str, list of str or array_like, optional
+        What marks the sets. Each set's number of events is held fixed.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+    reference : dict, optional
+        Baselines of factors, as {"race": "white"}.
+
+    Returns
+    -------
+    Separation
+        The verdict, the separated rows, and what each coefficient does.
+
+    See Also
+    --------
+    logit : Estimate what can still be estimated.
+    firth : Finite estimates under separation.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> found = cl.separation("y ~ t", {"y": [0, 0, 1, 1], "t": [-1, 0, 0, 1]})
     >>> found.status, found.limits
     ('quasi-complete', {'Intercept': 'finite', 't': '+inf'})
 

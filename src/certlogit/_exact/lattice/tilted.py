@@ -159,6 +159,7 @@ def balance(steps: Floats, logs: Floats, target: Floats, tilt: Floats, bracket: 
     """For each row, the tilt at which log(sum over the second ray / sum over the first) rises through `target`.
 
     Halley's method, kept inside a bracket. The function is nearly linear, so two or three steps are usual.
+    SciPy's root finders reach the same roots in several times as long on a batch.
     """
     roots, rows = np.empty(len(tilt)), np.arange(len(tilt))
     low, high = (tilt - np.inf, tilt + np.inf) if bracket is None else bracket

@@ -53,6 +53,7 @@ class RegressionAnalysis(Result):
 
     @property
     def terms(self) -> list[str]:
+        """The names of the coefficients that were estimated."""
         return [self.design.names[column] for column in self._columns]
 
     @property
@@ -100,23 +101,93 @@ class RegressionAnalysis(Result):
 
     @property
     def log_pvalues(self) -> "pd.Series[float]":
+        """The natural logarithms of `pvalues`, which do not underflow."""
         return self.log_pvalue()
 
     def pvalue(
         self, method: str | None = None, null: float = 0.0, alternative: str | None = None
     ) -> "pd.Series[float]":
-        """Each term's p-value for the coefficient `null`: central, mid-p, probability or score."""
+        """The exact p-value of each coefficient.
+
+        Parameters
+        ----------
+        method : {"central", "mid-p", "probability", "score"}, optional
+            By default the one that the result was made with.
+        null : float, default 0
+            The log odds ratio to test.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        Series
+            The p-values, by term.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> fit.pvalue("mid-p").round(3).to_dict()
+        {'dose': 0.131}
+        """
         return self.log_pvalue(method, null, alternative).map(math.exp)
 
     def log_pvalue(
         self, method: str | None = None, null: float = 0.0, alternative: str | None = None
     ) -> "pd.Series[float]":
-        """The natural logarithm of `pvalue`, which does not underflow."""
+        """The natural logarithm of `pvalue`, which does not underflow.
+
+        Parameters
+        ----------
+        method : {"central", "mid-p", "probability", "score"}, optional
+            By default the one that the result was made with.
+        null : float, default 0
+            The log odds ratio to test.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        Series
+            The logarithms, by term.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> fit.log_pvalue().round(2).to_dict()
+        {'dose': -1.44}
+        """
         rule, null = self._rule(method, alternative, TEST_METHODS), check_coefficient("null", null)
         return self._series(lambda term: term.log_pvalue(null * term.step, rule))
 
     def conf_int(self, alpha: float = 0.05, method: str | None = None, alternative: str | None = None) -> pd.DataFrame:
-        """Equal-tailed ("central") or "mid-p" limits."""
+        """Exact limits for each coefficient.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"central", "mid-p"}, optional
+            By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        DataFrame
+            The columns `lower` and `upper`, by term, on the log odds scale.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> fit.conf_int().loc["dose"].round(2).tolist()
+        [-0.62, 5.87]
+        """
         rule = self._rule(method, alternative)
         alpha = check_level(alpha, rule)
         lower = self._series(lambda term: term.reported(term.roots(alpha, rule))[1])
@@ -124,9 +195,28 @@ class RegressionAnalysis(Result):
         return pd.DataFrame({"lower": lower, "upper": upper})
 
     def test(self, terms: str | Iterable[str], null: ArrayLike = 0, method: str | None = None) -> JointTest:
-        """Test jointly that these coefficients, or all those of these terms, equal `null`, given the other columns.
+        """Test several coefficients together, given the sufficient statistics of the other columns.
 
-        The method is "probability" (the default) or "score".
+        Parameters
+        ----------
+        terms : str or list of str
+            Coefficients, or whole factors.
+        null : float or array_like, default 0
+            One log odds ratio for all, or one for each.
+        method : {"probability", "score"}, optional
+            How outcomes are ranked: by default by their probability, or else by their distance from the mean.
+
+        Returns
+        -------
+        JointTest
+            The statistic and the exact p-value.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.exact("deaths ~ arm", {"arm": ["a", "b", "c"], "deaths": [0, 1, 4]}, trials=5)
+        >>> fit.test("arm")
+        Exact probability test of arm[T.b] and arm[T.c]: p = 0.0509 (21 possible values)
         """
         return self._test(terms, null, method, quickly=False)
 
@@ -147,20 +237,83 @@ class RegressionAnalysis(Result):
     def brackets(
         self, alpha: float = 0.05, digits: int = DIGITS, method: str | None = None, alternative: str | None = None
     ) -> dict[str, Brackets]:
-        """By term, a pair of fractions around each limit, and in `.estimate` around the estimate, less than
-        10**-digits apart. They are proved in ball arithmetic, on counts made again in integers.
+        """Fractions that are proved to enclose each estimate and limit, on counts made again in integers.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        digits : int, default 12
+            Each bracket is narrower than `10**-digits`.
+        method : {"central", "mid-p"}, optional
+            By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        dict of str to Brackets
+            The brackets, by term.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> [float(end) for end in fit.brackets(digits=4)["dose"].estimate]
+        [1.70393, 1.703931]
         """
         rule = self._rule(method, alternative)
         alpha = check_level(alpha, rule)
         return {self.design.names[c]: term.brackets(alpha, rule, digits) for c, term in self._statistics.items()}
 
     def counts(self, term: str) -> dict[Fraction, int]:
-        """For each possible value of the term's statistic, the exact number of outcomes that give it."""
+        """The distribution of a term's sufficient statistic, in exact integers. It needs a model without an offset.
+
+        Parameters
+        ----------
+        term : str
+            The name of one coefficient.
+
+        Returns
+        -------
+        dict of Fraction to int
+            For each possible value, the number of outcomes that give it.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> list(fit.counts("dose").values())
+        [1, 9, 18, 28, 18, 9, 1]
+        """
         statistic = self._statistic(term)
         return dict(zip(statistic.support, statistic.exact_counts.integers(), strict=True))
 
     def distribution(self, term: str, coefficient: float = 0.0) -> Distribution:
-        """The values of the term's statistic, and their conditional probabilities at this coefficient."""
+        """The conditional distribution of a term's sufficient statistic.
+
+        Parameters
+        ----------
+        term : str
+            The name of one coefficient.
+        coefficient : float, default 0
+            Its true log odds ratio, which may be infinite.
+
+        Returns
+        -------
+        Distribution
+            The values and their probabilities.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> fit.distribution("dose").probabilities.round(2).tolist()
+        [0.01, 0.11, 0.21, 0.33, 0.21, 0.11, 0.01]
+        """
         finite = coefficient not in (math.inf, -math.inf)
         return self._statistic(term).distribution(
             check_coefficient("coefficient", coefficient) if finite else coefficient
@@ -169,12 +322,63 @@ class RegressionAnalysis(Result):
     def outcomes(
         self, term: str, values: Any, alpha: float = 0.05, method: str | None = None, alternative: str | None = None
     ) -> Outcomes:
-        """The estimates and limits that these values of the term's statistic would have given."""
+        """The estimates and limits that other values of a term's sufficient statistic would have given.
+
+        Parameters
+        ----------
+        term : str
+            The name of one coefficient.
+        values : array_like
+            Possible values of the statistic, as `distribution` lists them.
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"central", "mid-p"}, optional
+            By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        Outcomes
+            Log odds ratios, one for each value.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> fit.outcomes("dose", [4, 5, 6]).estimate.round(2).tolist()
+        [0.7, 1.7, inf]
+        """
         rule = self._rule(method, alternative)
         return self._statistic(term).outcomes(np.asarray(values, dtype=float).ravel(), check_level(alpha, rule), rule)
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        """With method "probability" or "score" the p-values are of that test, and the limits are equal-tailed."""
+        """The estimates, limits and tests, with a row for each term.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"central", "mid-p", "probability", "score"}, optional
+            By default the one that the result was made with. With "probability" or "score" the limits are the
+            central ones.
+
+        Returns
+        -------
+        DataFrame
+            The columns `term`, `estimate`, `lower`, `upper`, `p_value`, `log_p`, `odds_ratio`, `or_lower`,
+            `or_upper` and `median_unbiased`, which is a log odds ratio like `estimate`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+        >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+        >>> fit.tidy()[["term", "odds_ratio", "or_lower", "or_upper"]].round(2)
+           term  odds_ratio  or_lower  or_upper
+        0  dose         5.5      0.54     353.0
+        """
         tested, log_p = self._rule(method, None, TEST_METHODS).method, self.log_pvalue(method).to_numpy()
         lower, upper = self.conf_int(alpha, "central" if tested in JOINT_METHODS else tested).to_numpy().T
         estimate = self.params.to_numpy()

@@ -19,7 +19,23 @@ MAX_OBSERVATIONS, MAX_COLUMNS = 10_000_000, 200
 
 
 class ExactRegression(RegressionAnalysis):
-    """Coefficients are log odds ratios. A term with a one-point distribution has the estimate NaN and p = 1."""
+    """An exact logistic regression, as `exact` returns it.
+
+    Coefficients are log odds ratios. A term with no information has the estimate NaN and p = 1.
+
+    Attributes
+    ----------
+    method, alternative : str
+        The default test and interval.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> data = {"dose": [0, 1, 2], "deaths": [0, 1, 2]}
+    >>> fit = cl.exact("deaths ~ dose", data, trials=3)
+    >>> fit.params.round(2).to_dict(), fit.degenerate
+    ({'dose': 1.7}, {})
+    """
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         rule = self._rule(method, None, TEST_METHODS)
@@ -50,14 +66,64 @@ def exact(
     joint: bool = False,
     memory: float = 4.0,
 ) -> "ExactRegression":
-    """Exact conditional inference for each of `terms` (by default all but the intercept).
+    """Exact logistic regression, for small data whose covariates have few distinct values.
 
     For each coefficient it counts the outcomes that share the sufficient statistics of all other columns, and each
-    stratum's number of events. It refuses a count that needs more than `memory` gigabytes. `method` (central, mid-p,
-    probability or score) and `alternative` set the default test; `joint` adds one of all `terms` to the summary.
+    stratum's number of events.
 
+    Parameters
+    ----------
+    formula : str, optional
+        The model, such as "y ~ x + age".
+    data : DataFrame or dict, optional
+        The columns that the formula names.
+    terms : str or list of str, optional
+        The coefficients, or whole factors, to estimate. By default all but the intercept.
+    X, y : array_like, optional
+        The covariates and the outcome, in place of a formula.
+    intercept : bool, default True
+        Whether to add an intercept to an `X` that has none.
+    trials : str, int or array_like, optional
+        Numbers of trials. The outcome then counts successes.
+    weights : str or array_like, optional
+        Frequencies: a weight of 2 is the row given twice. Survey weights are not supported.
+    weight_type : {"frequency"}, optional
+        Confirms that the weights are counts, where their values suggest otherwise.
+    set_weights : str or array_like, optional
+        With `strata`, how many times each whole set occurred.
+    offset : str or array_like, optional
+        A term whose coefficient is fixed at 1.
+    strata : str, list of str or array_like, optional
+        What marks the sets. Each set's number of events is held fixed.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+    reference : dict, optional
+        Baselines of factors, as {"race": "white"}.
+    method : {"central", "mid-p", "probability", "score"}, default "central"
+        The default test. "central" doubles the smaller tail. The last two have no interval of their own, and go
+        with the central one.
+    alternative : {"two-sided", "less", "greater"}, default "two-sided"
+        The alternative hypothesis. A one-sided one gives one limit.
+    joint : bool, default False
+        Whether the summary also tests all of `terms` together.
+    memory : float, default 4
+        A count that needs more gigabytes than this raises `LimitError`.
+
+    Returns
+    -------
+    ExactRegression
+        Estimates, limits and tests of the log odds ratios.
+
+    See Also
+    --------
+    firth : For continuous covariates, or many.
+    odds_ratio : For two groups.
+
+    Examples
+    --------
+    >>> import certlogit as cl
     >>> data = {"dose": [0, 1, 2, 3, 4, 5], "deaths": [0, 0, 0, 0, 1, 2], "total": [3] * 6}
-    >>> fit = exact("deaths ~ dose", data, trials="total")
+    >>> fit = cl.exact("deaths ~ dose", data, trials="total")
     >>> print(fit.tidy()[["term", "estimate", "lower", "upper", "p_value"]].round(4))
        term  estimate   lower   upper  p_value
     0  dose       1.8  0.1157  5.8665   0.0245

@@ -78,31 +78,136 @@ class TableAnalysis(Result):
     def conf_int(
         self, alpha: float = 0.05, method: str | None = None, alternative: str | None = None
     ) -> tuple[float, float]:
-        """The smallest interval that holds every odds ratio which the test accepts at level `alpha`."""
+        """The smallest interval that holds every odds ratio which the test accepts.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"central", "mid-p", "minlike", "blaker"}, optional
+            By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        tuple of float
+            The lower and the upper limit, which can be 0 and inf.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+        >>> [round(limit, 2) for limit in result.conf_int(method="mid-p")]
+        [0.31, 308.56]
+        """
         rule = self._rule(method, alternative)
         _, lower, upper = np.exp(self._statistic.roots(check_level(alpha, rule), rule)).tolist()
         return lower, upper
 
     def pvalue(self, method: str | None = None, null: float | None = None, alternative: str | None = None) -> float:
-        """The exact p-value for the odds ratio `null`. R's fisher.test reports method="minlike"."""
+        """The exact p-value. The one that R's `fisher.test` reports is "minlike".
+
+        Parameters
+        ----------
+        method : {"central", "mid-p", "minlike", "blaker"}, optional
+            By default the one that the result was made with.
+        null : float, optional
+            The odds ratio to test. By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        float
+            The p-value, which is 1 if a margin is empty.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+        >>> round(result.pvalue(), 3), round(result.pvalue(alternative="greater"), 3)
+        (0.486, 0.243)
+        """
         return math.exp(self.log_pvalue(method, null, alternative))
 
     def log_pvalue(self, method: str | None = None, null: float | None = None, alternative: str | None = None) -> float:
-        """The natural logarithm of `pvalue`, which does not underflow."""
+        """The natural logarithm of `pvalue`, which does not underflow.
+
+        Parameters
+        ----------
+        method : {"central", "mid-p", "minlike", "blaker"}, optional
+            By default the one that the result was made with.
+        null : float, optional
+            The odds ratio to test. By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        float
+            The logarithm.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> round(cl.odds_ratio([[900, 10], [10, 900]]).log_pvalue())
+        -1151
+        """
         null = self.null if null is None else check_odds_ratio("null", null)
         return self._statistic.log_pvalue(math.log(null), self._rule(method, alternative))
 
     def brackets(
         self, alpha: float = 0.05, digits: int = DIGITS, method: str | None = None, alternative: str | None = None
     ) -> Brackets:
-        """A pair of fractions around each limit, and in `.estimate` around the estimate, with relative width below
-        10**-digits. They are proved in ball arithmetic. A limit of 0 or inf is its own bracket.
+        """Fractions that are proved, in ball arithmetic, to enclose the estimate and each limit.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        digits : int, default 12
+            Each bracket has a relative width below `10**-digits`.
+        method : {"central", "mid-p"}, optional
+            By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        Brackets
+            A pair of fractions for each. A value of 0 or inf is its own bracket.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+        >>> [float(end) for end in result.brackets(digits=4).estimate]
+        [6.40831, 6.40832]
         """
         rule = self._rule(method, alternative)
         return self._statistic.brackets(check_level(alpha, rule), rule, digits)
 
     def distribution(self, odds_ratio: float = 1.0) -> Distribution:
-        """The values of the statistic and their probabilities at this odds ratio, down to 1e-25."""
+        """The conditional distribution of the first group's successes.
+
+        Parameters
+        ----------
+        odds_ratio : float, default 1
+            The true odds ratio, from 0 to inf.
+
+        Returns
+        -------
+        Distribution
+            The values and their probabilities, down to 1e-25.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+        >>> result.distribution().probabilities.round(3).tolist()
+        [0.014, 0.229, 0.514, 0.229, 0.014]
+        """
         if odds_ratio in (0, math.inf):
             return self._statistic.distribution(math.inf if odds_ratio else -math.inf)
         return self._statistic.distribution(math.log(check_odds_ratio("odds_ratio", odds_ratio)))
@@ -110,12 +215,56 @@ class TableAnalysis(Result):
     def outcomes(
         self, values: Any, alpha: float = 0.05, method: str | None = None, alternative: str | None = None
     ) -> Outcomes:
-        """The estimates and limits that these values of the statistic would have given, with the same margins."""
+        """The estimates and limits that other tables with the same margins would have given.
+
+        Parameters
+        ----------
+        values : array_like
+            Values of the statistic, from `support`.
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"central", "mid-p", "minlike", "blaker"}, optional
+            By default the one that the result was made with.
+        alternative : {"two-sided", "less", "greater"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        Outcomes
+            Odds ratios, one for each value.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+        >>> result.outcomes([2, 3, 4]).estimate.round(2).tolist()
+        [1.0, 6.41, inf]
+        """
         rule = self._rule(method, alternative)
         return self._statistic.outcomes(np.asarray(values, dtype=float).ravel(), check_level(alpha, rule), rule)
 
     def by_stratum(self, alpha: float = 0.05, method: str | None = None) -> "pd.DataFrame":
-        """Each table's own exact odds ratio, as `scan_tables` gives it."""
+        """Each table's own exact odds ratio.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"central", "mid-p", "minlike", "blaker"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        DataFrame
+            A row for each stratum, with the columns of `scan_tables`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio({"north": [[8, 2], [3, 7]], "south": [[4, 6], [2, 8]]})
+        >>> result.by_stratum()["estimate"].round(1).to_dict()
+        {'north': 8.2, 'south': 2.5}
+        """
         rule = self._rule(method, None)
         frame = scan_tables(self._layout.cells, alpha=alpha, null=self.null, **rule._asdict())
         return frame.set_axis(list(self._layout.labels) or range(1, len(frame) + 1)).rename_axis("stratum")
@@ -131,7 +280,26 @@ class TableAnalysis(Result):
         return mantel_haenszel(self._layout.cells.sum(axis=0, keepdims=True))
 
     def homogeneity(self, method: str | None = None) -> Homogeneity:
-        """Test that the strata share one odds ratio: by "zelen" where it is small enough, else by "breslow-day"."""
+        """Test that the strata share one odds ratio.
+
+        Parameters
+        ----------
+        method : {"zelen", "breslow-day"}, optional
+            By default Zelen's exact test where the tables are small enough, and otherwise the Breslow-Day test with
+            Tarone's correction.
+
+        Returns
+        -------
+        Homogeneity
+            The p-value, and which test gave it.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio({"north": [[8, 2], [3, 7]], "south": [[4, 6], [2, 8]]})
+        >>> print(result.homogeneity())
+        Zelen's exact test of equal odds ratios gives p = 0.520.
+        """
         method = None if method is None else check_choice("method", method, ("zelen", "breslow-day"))
         if method not in self._homogeneity:
             self._homogeneity[method] = homogeneity(self._statistic.informative, method)
@@ -153,7 +321,30 @@ class TableAnalysis(Result):
         return Separation(design)
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> "pd.DataFrame":
-        """One row. Like `estimate`, its numbers are odds ratios and not their logarithms."""
+        """The estimate, limits and test in one row.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"central", "mid-p", "minlike", "blaker"}, optional
+            By default the one that the result was made with.
+
+        Returns
+        -------
+        DataFrame
+            The columns `term`, `p_value`, `log_p`, `median_unbiased`, `odds_ratio`, `or_lower` and `or_upper`.
+            `estimate`, `lower` and `upper` repeat the last three: unlike those of a regression, they are not
+            logarithms.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+        >>> result.tidy()[["odds_ratio", "or_lower", "or_upper", "p_value"]].round(3)
+           odds_ratio  or_lower  or_upper  p_value
+        0       6.408     0.212   626.244    0.486
+        """
         import pandas as pd
 
         (lower, upper), log_p = self.conf_int(alpha, method), self.log_pvalue(method)

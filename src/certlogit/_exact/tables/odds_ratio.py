@@ -13,7 +13,22 @@ from certlogit._exact.tables.layout import read_tables, tabulate
 
 
 class OddsRatio(TableAnalysis):
-    """All odds ratios are on their natural scale. Arguments left as None are those given to `odds_ratio`."""
+    """An exact odds ratio, as `odds_ratio` returns it. Estimates and limits are ratios, not their logarithms.
+
+    Attributes
+    ----------
+    method, alternative : str
+        The default test and interval.
+    null : float
+        The odds ratio that is tested by default.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> result = cl.odds_ratio([[3, 1], [1, 3]])
+    >>> round(result.estimate, 2), round(result.median_unbiased, 2)
+    (6.41, 6.5)
+    """
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         return table_words.statements(self, alpha, self._rule(method, None))
@@ -40,12 +55,53 @@ def odds_ratio(
     alternative: str = "two-sided",
     null: float = 1.0,
 ) -> "OddsRatio":
-    """The exact odds ratio of a 2 x 2 table, or the common odds ratio of K tables, given all their margins.
+    """The exact odds ratio of a 2 x 2 table, or the common odds ratio of several, given all their margins.
 
-    Rows are groups and columns are success and failure, so [[a, b], [c, d]] is near ad / bc. In place of counts give
-    a formula such as "y ~ exposed" with `data`, and `strata` for one table in each. `method` (central, mid-p, minlike
-    or blaker), `alternative` and `null` set the test that the result shows and that its methods use by default.
+    Parameters
+    ----------
+    tables : array_like, dict or str, optional
+        Counts of shape (2, 2) or (K, 2, 2), or a dict of tables by label. Rows are groups and columns are
+        success and failure, so [[a, b], [c, d]] is near ad / bc. A string is taken as `formula`.
+    data : DataFrame or dict, optional
+        The columns that the formula names.
+    formula : str, optional
+        An outcome and one two-level exposure, such as "y ~ exposed", in place of counts.
+    X, y : array_like, optional
+        The exposure and the outcome, in place of a formula.
+    strata : str, list of str or array_like, optional
+        What marks the strata, each of which makes a table.
+    trials : str, int or array_like, optional
+        Numbers of trials. The outcome then counts successes.
+    weights : str or array_like, optional
+        Frequencies: a weight of 2 is the row given twice. Survey weights are not supported.
+    weight_type : {"frequency"}, optional
+        Confirms that the weights are counts, where their values suggest otherwise.
+    set_weights : str or array_like, optional
+        With `strata`, how many times each whole set occurred.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+    reference : dict, optional
+        Baselines of factors, as {"race": "white"}.
+    method : {"central", "mid-p", "minlike", "blaker"}, default "central"
+        The test, and the interval that goes with it. "central" doubles the smaller tail, and "minlike" is the
+        two-sided test of R's `fisher.test`.
+    alternative : {"two-sided", "less", "greater"}, default "two-sided"
+        The alternative hypothesis. A one-sided one gives one limit.
+    null : float, default 1
+        The odds ratio to test.
 
+    Returns
+    -------
+    OddsRatio
+        The estimate, limits and test. Its methods use `method`, `alternative` and `null` by default.
+
+    See Also
+    --------
+    scan_tables : Many unrelated tables.
+    exact : Adjust for covariates.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> result = cl.odds_ratio([[[2, 1], [1, 2]], [[1, 1], [1, 2]]])
     >>> round(result.estimate, 4), [round(limit, 4) for limit in result.conf_int()], round(result.pvalue(), 4)

@@ -30,11 +30,32 @@ def scan_tables(
 ) -> "pd.DataFrame":
     """The exact odds ratio of each of many 2 x 2 tables, as `odds_ratio` would give it.
 
-    `tables` has shape (K, 2, 2) or (K, 4), or is a frame or dict with the columns a, b, c and d, where a and b are the
-    first group's successes and failures. A pandas frame keeps its index. The result has the columns a, b, c, d,
-    estimate, lower, upper, p_value and log_p (natural, for what underflows). No p-value is adjusted for the
-    number of tables. A table with an empty margin gets the estimate NaN, the limits 0 and inf, and p = 1.
+    No p-value is adjusted for the number of tables. A table with an empty margin gets the estimate NaN, the limits 0
+    and inf, and p = 1.
 
+    Parameters
+    ----------
+    tables : array_like, DataFrame or dict
+        Counts of shape (K, 2, 2) or (K, 4), or the columns a, b, c and d, where a and b are the first group's
+        successes and failures. A pandas frame keeps its index.
+    alpha : float, default 0.05
+        One minus the confidence level.
+    method : {"central", "mid-p", "minlike", "blaker"}, default "central"
+        The test, and the interval that goes with it. "central" doubles the smaller tail, and "minlike" is the
+        two-sided test of R's `fisher.test`.
+    alternative : {"two-sided", "less", "greater"}, default "two-sided"
+        The alternative hypothesis. A one-sided one gives one limit.
+    null : float, default 1
+        The odds ratio to test.
+
+    Returns
+    -------
+    DataFrame
+        A row for each table: `a`, `b`, `c`, `d`, the odds ratios `estimate`, `lower` and `upper`, `p_value`,
+        and its natural logarithm `log_p`.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> cl.scan_tables([[[3, 1], [1, 3]], [[9, 0], [4, 2]]])[["estimate", "lower", "upper", "p_value"]].round(3)
        estimate  lower    upper  p_value

@@ -23,28 +23,83 @@ _MERGED, _TIE = 1e-12, 1e-9  # differences between log probabilities
 
 @dataclass(frozen=True)
 class LargeSample:
-    """An odds ratio with the standard error of its logarithm, which is NaN where the ratio is 0 or infinite."""
+    """A Mantel-Haenszel or crude odds ratio, from `OddsRatio.mantel_haenszel` or `OddsRatio.crude`.
+
+    Attributes
+    ----------
+    estimate : float
+        The odds ratio.
+    log_se : float
+        The standard error of its logarithm, by Robins, Breslow and Greenland. NaN if the ratio is 0 or
+        infinite.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> result = cl.odds_ratio({"north": [[8, 2], [3, 7]], "south": [[4, 6], [2, 8]]})
+    >>> round(result.mantel_haenszel.estimate, 2), round(result.crude.estimate, 2)
+    (4.89, 4.5)
+    """
 
     estimate: float
     log_se: float
 
     def conf_int(self, alpha: float = 0.05) -> tuple[float, float]:
-        """The normal approximation on the log scale. It is not exact."""
+        """The interval from the normal approximation on the log scale. It is not exact.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+
+        Returns
+        -------
+        tuple of float
+            The lower and the upper limit of the odds ratio.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> result = cl.odds_ratio({"north": [[8, 2], [3, 7]], "south": [[4, 6], [2, 8]]})
+        >>> [round(limit, 2) for limit in result.mantel_haenszel.conf_int()]
+        [1.2, 20.0]
+        """
         width = math.exp(-NormalDist().inv_cdf(check_alpha(alpha) / 2) * self.log_se)
         return self.estimate / width, self.estimate * width
 
 
 @dataclass(frozen=True)
 class Homogeneity:
-    """A test that all strata have the same odds ratio."""
+    """A test that all strata have the same odds ratio, as `OddsRatio.homogeneity` returns it.
 
-    method: str  # "zelen" or "breslow-day"
+    Attributes
+    ----------
+    method : {"zelen", "breslow-day"}
+        The test that was made.
+    pvalue : float
+        Its p-value.
+    df : int
+        The number of strata with information, less one.
+    statistic : float
+        The Breslow-Day statistic; NaN for Zelen's test.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> result = cl.odds_ratio({"north": [[8, 2], [3, 7]], "south": [[4, 6], [2, 8]]})
+    >>> test = result.homogeneity("breslow-day")
+    >>> test.exact, test.df, round(test.pvalue, 2)
+    (False, 1, 0.39)
+    """
+
+    method: str
     pvalue: float
-    df: int  # strata with information, less one
-    statistic: float = math.nan  # Breslow and Day's
+    df: int
+    statistic: float = math.nan
 
     @property
     def exact(self) -> bool:
+        """Whether the test is Zelen's exact one."""
         return self.method == "zelen"
 
     def __str__(self) -> str:
