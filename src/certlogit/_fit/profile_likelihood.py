@@ -78,11 +78,15 @@ class ProfileLikelihood:
     def shift(self) -> float:
         return self.penalty.in_users_units(self.basis)
 
-    def remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Something that is computed from the estimate, and so lapses if a better one is found."""
-        while self._remembered.get(key, (None,))[0] != self.batch.revision:
-            self._remembered[key] = self.batch.revision, compute()
-        known: T = self._remembered[key][1]
+    def remember(self, key: Hashable, compute: Callable[[], T], store: dict[Hashable, Any] | None = None) -> T:
+        """Something that is computed from the estimate, and so lapses if a better one is found.
+
+        A caller with a shorter life than the fit brings a `store` of its own.
+        """
+        store = self._remembered if store is None else store
+        while store.get(key, (None,))[0] != self.batch.revision:
+            store[key] = self.batch.revision, compute()
+        known: T = store[key][1]
         return known
 
     def evaluate(self, points: Floats) -> Evaluation:
