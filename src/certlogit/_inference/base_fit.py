@@ -1,7 +1,7 @@
 """A fit's coefficients, limits and tests, on which all that comes after the fit is built."""
 
 from abc import abstractmethod
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from numpy.typing import ArrayLike
 from certlogit._base.arrays import Floats
 from certlogit._base.errors import InputError
 from certlogit._base.result import Statements, Topic
-from certlogit._base.tails import chi2_log_tail, chi2_tail, critical_z
 from certlogit._design.basis import Basis
 from certlogit._design.describe import describe_data
 from certlogit._design.design import Design
@@ -19,8 +18,9 @@ from certlogit._design.exact import certificate_problem
 from certlogit._design.naming import columns_of
 from certlogit._families.family import Family, Penalty, family_of
 from certlogit._inference import wording
+from certlogit._inference.combinations import Combinations
 from certlogit._inference.diagnostics import Optimum, find_optimum
-from certlogit._inference.linear import Inference, Intervals, Ratios
+from certlogit._inference.linear import Inference
 from certlogit._inference.model import Model, check_method
 from certlogit._numerics.matrices import identity
 
@@ -87,15 +87,6 @@ class BaseFit(Model):
         """The columns that were dropped, each with its relation to the others. Their results are NaN."""
         return self.basis.describe_aliases(self.design)
 
-    @property
-    def params(self) -> "pd.Series[float]":
-        return self._series(self.inference.estimates(self._units))
-
-    @property
-    def bse(self) -> "pd.Series[float]":
-        """Standard errors, from the inverse of the information."""
-        return self._series(self.inference.standard_errors(self._units))
-
     def cov_params(self) -> pd.DataFrame:
         return pd.DataFrame(self.inference.covariance(self._units), self._index, self._index)
 
@@ -104,29 +95,9 @@ class BaseFit(Model):
         """The log likelihood without binomial coefficients; under separation, its supremum."""
         return self.inference.likelihood.loglik + 0.0
 
-    @property
-    def pvalues(self) -> "pd.Series[float]":
-        """Of the ratio tests, which agree with the profile intervals."""
-        return self._series(chi2_tail(self._ratios.statistics))
-
-    @property
-    def log_pvalues(self) -> "pd.Series[float]":
-        """Natural logarithms, for p-values that underflow."""
-        return self._series(chi2_log_tail(self._ratios.statistics))
-
-    def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        """Profile limits, or Wald's with `method="wald"`, on the log odds scale."""
-        if check_method(method) == "wald":
-            bounds = self.inference.wald_limits(self._units, critical_z(alpha))
-        else:
-            bounds = self._intervals(alpha).bounds.copy()
-        return pd.DataFrame(bounds, self._index, _labels(("lower", "upper")).view(), copy=False)
-
     def gaps(self, alpha: float = 0.05) -> dict[str, list[tuple[float, float]]]:
         """By term, the stretches inside its profile interval that the ratio test rejects."""
-        drop = critical_z(alpha) ** 2 / 2
-        found = {name: self.inference.gaps(row, drop) for name, row in zip(self.design.names, self._units, strict=True)}
-        return {name: stretches for name, stretches in found.items() if stretches}
+        return {self.design.names[at]: list(stretches) for at, stretches in self._coefficients.gaps(alpha).items()}
 
     def profile(self, term: str, values: ArrayLike) -> "pd.Series[float]":
         """The ratio statistic for each of these values of one coefficient."""
@@ -142,16 +113,10 @@ class BaseFit(Model):
         likelihood = self.inference.likelihood
         return likelihood.remember("optimum", lambda: find_optimum(likelihood, self.design, self.inference.separated))
 
-    def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        self._settle(alpha, method)
-        estimates, errors = self.inference.estimates(self._units), self.inference.standard_errors(self._units)
-        limits, statistics = self.conf_int(alpha, method).to_numpy(), self._statistics(method)
-        return pd.DataFrame({"term": self.design.names} | wording.tidy_columns(estimates, errors, limits, statistics))
-
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
-        self._settle(alpha, method)
-        own = {Topic.OBJECTIVE: self._objective_sentences()}
-        return self._background() | own | {Topic.COVERAGE: self._interval_sentences(alpha, check_method(method))}
+        self._coefficients.settle(alpha, method := check_method(method))
+        *intervals, _ = self._coefficients.sentences(alpha, method, list(self.design.names))
+        return self._told(self._objective_sentences(), [*intervals, wording.APPROXIMATE])
 
     def _background(self) -> Statements:
         return {
@@ -161,42 +126,19 @@ class BaseFit(Model):
             Topic.NOTES: wording.event_notes(self.design, self.basis),
         }
 
-    def _interval_sentences(self, alpha: float, method: str) -> list[str]:
-        if method == "wald":
-            return wording.wald_intervals(alpha)
-        return wording.profile_intervals(alpha, self.penalty, self._intervals(alpha).proved, self.gaps(alpha))
-
-    def _table(self, alpha: float, method: str | None) -> list[list[str]]:
-        return wording.coefficient_table(self.tidy(alpha, method), alpha, self.aliased)
-
     def _problem(self) -> dict[str, Any]:
         return certificate_problem(self.design)
-
-    def _statistics(self, method: str | None) -> Floats:
-        if check_method(method) == "profile":
-            return self._ratios.statistics
-        return (self.inference.estimates(self._units) / self.inference.standard_errors(self._units)) ** 2
 
     def _by_wald(self, column: int) -> bool:
         """Whether a coefficient has no likelihood of its own, so that Wald's method stands in for the profile."""
         return False
 
-    def _intervals(self, alpha: float) -> Intervals:
-        drop = critical_z(alpha) ** 2 / 2
-        return self.inference.likelihood.remember(
-            (self.model_name, drop), lambda: self.inference.intervals(self._units, drop)
-        )
-
-    @property
-    def _ratios(self) -> Ratios:
-        units, inference = self._units, self.inference
-        return inference.likelihood.remember(self.model_name, lambda: inference.ratios(units, np.zeros(len(units))))
-
-    def _settle(self, alpha: float, method: str | None) -> None:
-        """Limits and tests come before any estimate is read, since they may find a better one."""
-        revision = None
-        while check_method(method) == "profile" and revision != (revision := self.inference.likelihood.batch.revision):
-            _ = self._ratios, self._intervals(alpha)
+    @cached_property
+    def _coefficients(self) -> Combinations:
+        shifts = np.zeros(len(self.design.names))
+        for column in self.basis.aliases:
+            shifts[column] = np.nan
+        return Combinations(self.inference, self._units, shifts)
 
     @property
     def _units(self) -> Floats:
@@ -206,15 +148,3 @@ class BaseFit(Model):
     def _widened(self, rows: Floats) -> Floats:
         """Rows of the design as the inference takes them, which may have coefficients that are not reported."""
         return rows
-
-    @property
-    def _index(self) -> "pd.Index[str]":
-        return _labels(self.design.names).view()
-
-    def _series(self, values: Floats) -> "pd.Series[float]":
-        return pd.Series(values, self._index, copy=False)
-
-
-@lru_cache(maxsize=16)
-def _labels(names: tuple[str, ...]) -> "pd.Index[str]":
-    return pd.Index(names)  # making one takes as long as a round of the solver

@@ -67,7 +67,7 @@ def _estimate_claims(fit: BaseFit) -> dict[str, Any]:
 def _inference_claims(fit: BaseFit, alpha: float, method: str, proved: bool) -> dict[str, Any]:
     """The limits and tests of the finite coefficients. Wald's need no witness."""
     finite = np.flatnonzero(np.isfinite(fit.params.to_numpy()))
-    bounds, statistics = fit.conf_int(alpha, method).to_numpy(), fit._statistics(method)
+    bounds, statistics = fit.conf_int(alpha, method).to_numpy(), fit._coefficients.statistics(method)
     pvalues = chi2_tail(statistics)
     limits: list[dict[str, Any]] = [
         {"column": column, "side": side, "limit": float(bounds[column, end])}
@@ -92,16 +92,17 @@ def _inference_claims(fit: BaseFit, alpha: float, method: str, proved: bool) -> 
 def _add_witnesses(
     fit: BaseFit, alpha: float, finite: Ints, limits: list[dict[str, Any]], tests: list[dict[str, Any]]
 ) -> None:
-    likelihood, intervals, ratios = fit.inference.likelihood, fit._intervals(alpha), fit._ratios
+    likelihood, coefficients = fit.inference.likelihood, fit._coefficients
+    intervals, ratios, live = coefficients.intervals(alpha), coefficients.ratios(), np.cumsum(coefficients.live) - 1
     level = np.array([likelihood.value - critical_z(alpha) ** 2 / 2 - BEYOND])
     with progress("Writing the certificate", len(finite)) as advance:
         for place, column in enumerate(finite):
-            normal = fit._units[column, None] @ likelihood.transform
+            normal, row = fit._units[column, None] @ likelihood.transform, live[column]
             for end, sign in enumerate((-1, 1)):
-                point, proved = intervals.points[column, end], intervals.proved[column, end]
+                point, proved = intervals.points[row, end], intervals.proved[row, end]
                 limits[2 * place + end]["witness"] = _witness(fit, point, Level(sign * normal, level), proved)
             null = Fixed(normal[None], np.zeros((1, 1)))
-            tests[place]["witness"] = _witness(fit, ratios.points[column], null, ratios.proved[column])
+            tests[place]["witness"] = _witness(fit, ratios.points[row], null, ratios.proved[row])
             advance(1)
     for entry in (*limits, *tests):
         if fit._by_wald(entry["column"]):
@@ -109,7 +110,7 @@ def _add_witnesses(
 
 
 def _one_sided_claim(fit: BaseFit, inference: Limiting, alpha: float, method: str) -> dict[str, Any]:
-    params, statistics = fit.params.to_numpy(), fit._statistics(method)
+    params, statistics = fit.params.to_numpy(), fit._coefficients.statistics(method)
     columns = [column for column in fit.basis.kept.tolist() if not np.isfinite(params[column])]
     witnesses = []
     for column in np.flatnonzero(np.isinf(params) & (method == "profile")).tolist():

@@ -5,22 +5,33 @@ from abc import ABC, abstractmethod
 import numpy as np
 
 from certlogit._base.arrays import Floats
-from certlogit._inference import wording
+from certlogit._base.tails import chi2_log_tail, chi2_tail
 
 
 class Estimates(ABC):
     """Estimates on the log odds scale, from one fit or pooled over several. `method` is "profile" or "wald"."""
 
-    estimates: Floats
-    errors: Floats
     obstacles: dict[int, str]  # for each that is not estimable, the relation among the columns that it breaks
+
+    @property
+    @abstractmethod
+    def estimates(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def errors(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def revision(self) -> int:
+        """How often a better maximum has been found."""
 
     @abstractmethod
     def limits(self, alpha: float, method: str) -> Floats:
         """K x 2."""
 
     @abstractmethod
-    def statistics(self, nulls: Floats, method: str) -> Floats:
+    def statistics(self, method: str, null: float = 0.0) -> Floats:
         """To be referred to chi-squared on one degree of freedom."""
 
     @abstractmethod
@@ -31,7 +42,18 @@ class Estimates(ABC):
         """Where known, the stretches inside each profile interval that the test rejects."""
         return {}
 
+    def settle(self, alpha: float, method: str) -> tuple[Floats, Floats]:
+        """The tests of zero and the limits. They come before any estimate is read, since they may find a better one."""
+        while True:
+            revision, found = self.revision, (self.statistics(method), self.limits(alpha, method))
+            if revision == self.revision:
+                return found
+
     def columns(self, alpha: float, method: str) -> dict[str, Floats]:
-        """Those of a fit's tidy table."""
-        statistics = self.statistics(np.zeros(len(self.estimates)), method)
-        return wording.tidy_columns(self.estimates, self.errors, self.limits(alpha, method), statistics)
+        """Those of a tidy table."""
+        statistics, limits = self.settle(alpha, method)
+        estimates, (lower, upper) = self.estimates, limits.T
+        columns = {"estimate": estimates, "std_error": self.errors, "lower": lower, "upper": upper}
+        columns |= {"statistic": statistics, "p_value": chi2_tail(statistics), "log_p": chi2_log_tail(statistics)}
+        with np.errstate(over="ignore"):
+            return columns | {"odds_ratio": np.exp(estimates), "or_lower": np.exp(lower), "or_upper": np.exp(upper)}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from certlogit._base.arrays import TWO, Flags, Floats, every
+from certlogit._base.arrays import Flags, Floats, every
 from certlogit._design.basis import Basis
 from certlogit._fit.profile_likelihood import ProfileLikelihood
 from certlogit._optimize.constraints import Fixed
@@ -98,16 +98,15 @@ class Inference:
         if not (count := np.count_nonzero(finite)):
             return Ratios(*_among(finite, np.empty(0), np.empty((0, len(self.likelihood.point))), np.empty(0, bool)))
         fits = self.likelihood.tests(*((rows, nulls) if count == len(rows) else (rows[finite], nulls[finite])))
-        statistics = TWO * np.maximum(self.likelihood.value - fits.values, 0.0)
+        statistics = 2.0 * np.maximum(self.likelihood.value - fits.values, 0.0)
         return Ratios(*_among(finite, statistics, fits.points, fits.proved))
 
-    def nearby_ratios(self, rows: Floats, nulls: Floats) -> Floats:
-        """The statistics of finite combinations on the estimate's own branch: cheap, but no other is searched for."""
+    def nearby_ratios(self, rows: Floats, nulls: Floats) -> Ratios:
+        """The tests of finite combinations on the estimate's own branch: cheap, but no other is searched for."""
         likelihood, planes = self.likelihood, Fixed((rows @ self.likelihood.transform)[:, None], nulls[:, None])
         starts = planes.project(np.tile(likelihood.point, (len(rows), 1)), likelihood.inverse)
         ends = newton(likelihood.objective, starts, np.zeros(len(rows), np.intp), planes, VALUE_TOLERANCE)
-        statistics: Floats = 2 * np.maximum(likelihood.value - ends.values, 0)
-        return statistics
+        return Ratios(2 * np.maximum(likelihood.value - ends.values, 0), ends.points, np.zeros(len(rows), bool))
 
     def joint_ratio(self, rows: Floats, nulls: Floats) -> float:
         """The rows must be independent."""

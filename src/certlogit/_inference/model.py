@@ -1,15 +1,21 @@
 """Results that are computed from a fit, or from fits that were pooled."""
 
 from abc import abstractmethod
-from typing import TYPE_CHECKING, Any
+from functools import cached_property, lru_cache
+from typing import Any, ClassVar
+
+import pandas as pd
 
 from certlogit._base.arguments import check_choice
+from certlogit._base.arrays import Floats
 from certlogit._base.result import Result, Statements, Topic
+from certlogit._base.tails import chi2_log_tail, chi2_tail
+from certlogit._base.text import listing
 from certlogit._design.design import Design
-
-if TYPE_CHECKING:
-    from certlogit._inference.estimates import Estimates
-    from certlogit._inference.new_rows.settings import Differences
+from certlogit._inference.coefficient_table import FIT_COLUMNS, coefficient_table
+from certlogit._inference.estimates import Estimates
+from certlogit._inference.new_rows.settings import Differences
+from certlogit._inference.new_rows.shapes import curved_columns
 
 METHODS = ("profile", "wald")
 
@@ -22,6 +28,7 @@ class Model(Result):
     """Coefficients on a design, of which any linear combination can be estimated."""
 
     design: Design
+    _columns: ClassVar[tuple[str, ...]] = FIT_COLUMNS
 
     @property
     @abstractmethod
@@ -37,8 +44,36 @@ class Model(Result):
     def title(self) -> str:
         return f"{self.model_name}: {self.design.source.label}"
 
+    @property
+    def params(self) -> "pd.Series[float]":
+        return self._series(self._coefficients.estimates)
+
+    @property
+    def bse(self) -> "pd.Series[float]":
+        return self._series(self._coefficients.errors)
+
+    @property
+    def pvalues(self) -> "pd.Series[float]":
+        return self._series(chi2_tail(self._coefficients.statistics("profile")))
+
+    @property
+    def log_pvalues(self) -> "pd.Series[float]":
+        return self._series(chi2_log_tail(self._coefficients.statistics("profile")))
+
+    def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+        bounds = self._coefficients.limits(alpha, self._method(method))
+        return pd.DataFrame(bounds, self._index, _labels(("lower", "upper")).view(), copy=False)
+
+    def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+        return pd.DataFrame({"term": self.design.names} | self._coefficients.columns(alpha, self._method(method)))
+
+    @property
     @abstractmethod
-    def _combine(self, differences: "Differences", reported: bool = False) -> "Estimates":
+    def _coefficients(self) -> Estimates:
+        """Each coefficient as a linear combination."""
+
+    @abstractmethod
+    def _combine(self, differences: Differences, reported: bool = False) -> Estimates:
         """The estimates of these combinations."""
 
     @abstractmethod
@@ -47,6 +82,33 @@ class Model(Result):
 
     def _method(self, method: str | None) -> str:
         return check_method(method)
+
+    def _table(self, alpha: float, method: str | None) -> list[list[str]]:
+        absent = dict.fromkeys(self.aliased, "aliased")
+        return coefficient_table(self.tidy(alpha, method), alpha, self._columns, absent, self._curved)
+
+    def _told(self, estimand: list[str], intervals: list[str]) -> Statements:
+        told = self._background() | {Topic.OBJECTIVE: estimand, Topic.COVERAGE: intervals}
+        if curved := listing(dict.fromkeys(name for names in self._curved.values() for name in names)):
+            note = f"The model has a curve, so the coefficients of {curved} give no odds ratios one by one."
+            told[Topic.NOTES] = [*told[Topic.NOTES], f"{note} contrast() and table() give them."]
+        return told
+
+    @cached_property
+    def _curved(self) -> dict[str, list[str]]:
+        return curved_columns(self.design)
+
+    @property
+    def _index(self) -> "pd.Index[str]":
+        return _labels(self.design.names).view()
+
+    def _series(self, values: Floats) -> "pd.Series[float]":
+        return pd.Series(values, self._index, copy=False)
+
+
+@lru_cache(maxsize=16)
+def _labels(names: tuple[str, ...]) -> "pd.Index[str]":
+    return pd.Index(names)  # making one takes as long as a round of the solver
 
 
 class Derived(Result):

@@ -12,11 +12,12 @@ from certlogit._base.arrays import Floats
 from certlogit._base.joint_test import JointTest
 from certlogit._design.design import Design
 from certlogit._inference.base_fit import BaseFit
+from certlogit._inference.combinations import Combinations
 from certlogit._inference.model import check_method
 from certlogit._inference.new_rows.new_data import new_products, new_rows
 from certlogit._inference.new_rows.settings import Differences
-from certlogit._postfit.combinations import Combinations
 from certlogit._postfit.contrast_methods import ContrastMethods
+from certlogit._postfit.differences import combine
 from certlogit._postfit.hypotheses import joint_test
 
 if TYPE_CHECKING:
@@ -130,10 +131,10 @@ class Fit(BaseFit, ContrastMethods):
         return StandardizedRisks(self, exposure, values, population, weights, offset, calibration)
 
     def _combine(self, differences: Differences, reported: bool = False) -> Combinations:
-        return Combinations(self, differences, reported)
+        return combine(self, differences, reported)
 
     def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         from certlogit._inference.claims import fit_claims
 
-        self._settle(alpha, method)
-        return fit_claims(self, alpha, check_method(method))
+        self._coefficients.settle(alpha, method := check_method(method))
+        return fit_claims(self, alpha, method)

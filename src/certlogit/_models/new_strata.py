@@ -104,11 +104,8 @@ def member_probabilities(inference: Inference, rows: Floats, offsets: Floats, se
 def _leads(inference: Inference, rows: Floats, others: Floats) -> Floats:
     """The log odds of each row less that of the other; NaN where they differ in what was not estimable."""
     leads: Floats = (rows - others) @ inference.coefficients
-    for column, alias in inference.basis.aliases.items():
-        relation = np.zeros(rows.shape[1])
-        relation[[column, *alias.relation]] = -1, *map(float, alias.relation.values())
-        rounding = (1e-14 if alias.exact else 1e-8) * (abs(rows) + abs(others)) @ abs(relation)
-        leads[abs((rows - others) @ relation) > rounding] = np.nan
+    for _, broken in inference.broken(rows - others, abs(rows) + abs(others)):
+        leads[broken] = np.nan
     if isinstance(inference, Limiting):
         leads += inference.existence.tendencies.of_rows(rows, others)
     return leads

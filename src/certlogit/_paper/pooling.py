@@ -9,14 +9,14 @@ import numpy as np
 import pandas as pd
 
 from certlogit._base.arguments import check_choice
-from certlogit._base.arrays import Floats
 from certlogit._base.errors import CertlogitError, InputError
 from certlogit._base.progress import progress
 from certlogit._base.result import Statements, Topic, plain
-from certlogit._base.tails import chi2_tail
-from certlogit._base.text import count, listing, number, p_value, percent, ratio
+from certlogit._base.text import count, listing
 from certlogit._design.design import Design
 from certlogit._design.table import Table, is_table
+from certlogit._inference.coefficient_table import RATIOS, RUBIN_RATIOS
+from certlogit._inference.combinations import Combinations
 from certlogit._inference.new_rows.settings import Differences, recipe_of
 from certlogit._models.calibrated import Calibrated
 from certlogit._models.firth import firth
@@ -31,6 +31,7 @@ class Pooled(ContrastMethods):
     """Its attributes are named as a fit's. `method="rubin"` gives Rubin's rules in place of combined profiles."""
 
     kind = "pooled"
+    _columns = ("estimate", *RATIOS, "p_value", *RUBIN_RATIOS, "rubin_p_value", "missing_share")
 
     def __init__(self, fits: list[Fit]) -> None:
         self.fits = fits
@@ -68,36 +69,22 @@ class Pooled(ContrastMethods):
         """The separation result of each imputation."""
         return [fit.existence for fit in self.fits]
 
-    @property
-    def params(self) -> "pd.Series[float]":
-        """The means of the estimates."""
-        return self._series(self._pooled.estimates)
-
-    @property
-    def bse(self) -> "pd.Series[float]":
-        """By Rubin's rules."""
-        return self._series(self._pooled.errors)
-
-    @property
-    def pvalues(self) -> "pd.Series[float]":
-        """Of the combined profiles, which agree with the intervals."""
-        return self._series(chi2_tail(self._pooled.statistics(np.zeros(len(self._names)), "profile")))
-
-    def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        return pd.DataFrame(self._pooled.limits(alpha, self._method(method)), list(self._names), ["lower", "upper"])
-
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
         """A fit's columns, and beside them Rubin's limits, p-value and degrees of freedom."""
-        own, rubin = (self._pooled.columns(alpha, each) for each in (self._method(method), "wald"))
-        beside = {f"rubin_{name}": rubin[name] for name in ("lower", "upper", "p_value")}
-        beside |= {"rubin_df": self._pooled.df, "missing_share": self._pooled.missing_share}
-        return pd.DataFrame({"term": self._names} | own | beside)
+        own, rubin = super().tidy(alpha, method), self._coefficients.columns(alpha, "wald")
+        return own.assign(
+            **{f"rubin_{name}": rubin[name] for name in ("lower", "upper", "p_value")},
+            rubin_df=self._coefficients.df,
+            missing_share=self._coefficients.missing_share,
+            rubin_or_lower=rubin["or_lower"],
+            rubin_or_upper=rubin["or_upper"],
+        )
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         beside = "Rubin's rules are beside them; 'missing' is the share of the variance due to missing values."
-        intervals = self._pooled.sentences(alpha, self._method(method), list(self._names))
+        intervals = self._coefficients.sentences(alpha, self._method(method), list(self.design.names))
         estimate = [f"The mean of the estimates from {count(len(self.fits), 'imputation')}."]
-        return self._background() | {Topic.OBJECTIVE: estimate, Topic.COVERAGE: [intervals[0], beside, *intervals[1:]]}
+        return self._told(estimate, [intervals[0], beside, *intervals[1:]])
 
     def certificate(self, alpha: float = 0.05, method: str | None = None) -> dict[str, Any]:
         """There is none: a certificate is about one data set."""
@@ -120,20 +107,6 @@ class Pooled(ContrastMethods):
             ],
         }
 
-    def _table(self, alpha: float, method: str | None) -> list[list[str]]:
-        low = f"{percent(alpha)} low"
-        rows = [["Term", "Coef.", "Odds ratio", low, "high", "p", "Rubin low", "high", "p", "missing"]]
-        for row in self.tidy(alpha, method).to_dict("records"):
-            if row["term"] in self.aliased:
-                rows.append([row["term"], "aliased", *[""] * 8])
-                continue
-            with np.errstate(over="ignore"):
-                rubin = [ratio(np.exp(row[name])) for name in ("rubin_lower", "rubin_upper")]
-            own = [number(row["estimate"]), *(ratio(row[name]) for name in ("odds_ratio", "or_lower", "or_upper"))]
-            rest = [p_value(row["rubin_p_value"]), f"{row['missing_share']:.0%}"]
-            rows.append([row["term"], *own, p_value(row["p_value"], row["log_p"]), *rubin, *rest])
-        return rows
-
     def _problem(self) -> dict[str, Any]:
         return {"imputations": [fit.sha256 for fit in self.fits]}
 
@@ -144,26 +117,20 @@ class Pooled(ContrastMethods):
         return METHODS[check_choice("method", method or "profile", METHODS)]
 
     def _combine(self, differences: Differences, reported: bool = False) -> PooledEstimates:
-        design = self.fits[0].design
-        df = design.totals.sum() - len(self.fits[0].basis.kept) - len(design.source.stratum_labels)
-        return PooledEstimates([fit._combine(differences, reported) for fit in self.fits], max(float(df), 1))
+        return self._pooled([fit._combine(differences, reported) for fit in self.fits])
 
     @cached_property
-    def _pooled(self) -> PooledEstimates:
-        units = np.eye(len(self._names))
-        units[list(self.fits[0].basis.aliases)] = np.nan
-        return self._combine(Differences.of_rows(units), reported=True)
+    def _coefficients(self) -> PooledEstimates:
+        return self._pooled([fit._coefficients for fit in self.fits])
 
-    @property
-    def _names(self) -> tuple[str, ...]:
-        return self.fits[0].design.names
+    def _pooled(self, parts: list[Combinations]) -> PooledEstimates:
+        design = self.fits[0].design
+        df = design.totals.sum() - len(self.fits[0].basis.kept) - len(design.source.stratum_labels)
+        return PooledEstimates(parts, max(float(df), 1))
 
     @property
     def _variables(self) -> list[str]:
         return list(self.fits[0].design.source.variables)
-
-    def _series(self, values: Floats) -> "pd.Series[float]":
-        return pd.Series(values, list(self._names), copy=True)
 
 
 def pool(fits: str | Iterable[Fit], data: Any = None, *, imputation: str | None = None, **options: Any) -> Pooled:

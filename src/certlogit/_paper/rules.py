@@ -1,7 +1,6 @@
 """Rules that combine the fits to several imputations."""
 
 from collections.abc import Sequence
-from functools import cached_property
 
 import numpy as np
 from scipy.special import fdtrc, log_ndtr, logsumexp, ndtri, ndtri_exp, stdtr, stdtrit
@@ -13,8 +12,8 @@ from certlogit._base.joint_test import JointTest
 from certlogit._base.progress import progress
 from certlogit._base.tails import critical_z
 from certlogit._base.text import percent
+from certlogit._inference.combinations import Combinations
 from certlogit._inference.estimates import Estimates
-from certlogit._postfit.combinations import Combinations
 
 MOST_ROUNDS = 100
 CLOSE = 1e-5  # on the normal scale, before a last step
@@ -27,21 +26,41 @@ class PooledEstimates(Estimates):
 
     def __init__(self, parts: Sequence[Combinations], complete_df: float) -> None:
         self.parts, self.complete_df = parts, complete_df
-        self.each = np.array([part.estimates for part in parts])
-        self.estimates = self.each.mean(axis=0)
         self.obstacles = {at: why for part in parts for at, why in part.obstacles.items()}
         self.live = np.flatnonzero(np.all([part.live for part in parts], axis=0))
-        self._between = (1 + 1 / len(parts)) * self.each.var(axis=0, ddof=1)
-        self.errors = np.sqrt(np.mean([part.errors**2 for part in parts], axis=0) + self._between)
-        self._limits_at: dict[float, Floats] = {}
+        self._limits_at: dict[tuple[float, int], Floats] = {}
 
-    @cached_property
+    @property
+    def revision(self) -> int:
+        return sum(part.revision for part in self.parts)
+
+    @property
+    def each(self) -> Floats:
+        return np.array([part.estimates for part in self.parts])
+
+    @property
+    def estimates(self) -> Floats:
+        means: Floats = self.each.mean(axis=0)
+        return means
+
+    @property
+    def errors(self) -> Floats:
+        errors: Floats = np.sqrt(np.mean([part.errors**2 for part in self.parts], axis=0) + self._between)
+        return errors
+
+    @property
+    def _between(self) -> Floats:
+        between: Floats = (1 + 1 / len(self.parts)) * self.each.var(axis=0, ddof=1)
+        return between
+
+    @property
     def missing_share(self) -> Floats:
         """Of the total variance, the part that is due to the missing values."""
-        share: Floats = np.divide(self._between, self.errors**2, out=0 * self.errors, where=self.errors > 0)
+        total = self.errors**2
+        share: Floats = np.divide(self._between, total, out=0 * total, where=total > 0)
         return share
 
-    @cached_property
+    @property
     def df(self) -> Floats:
         """Barnard and Rubin's, which never exceed those of complete data."""
         complete, share = self.complete_df, self.missing_share
@@ -51,28 +70,32 @@ class PooledEstimates(Estimates):
     def limits(self, alpha: float, method: str) -> Floats:
         if method == "wald":
             half = -stdtrit(self.df, check_alpha(alpha) / 2) * self.errors
-            return np.column_stack([self.estimates - half, self.estimates + half])
-        if (z := critical_z(alpha)) not in self._limits_at:
-            limits = np.column_stack([self.estimates, self.estimates])
-            which, goals = np.repeat(self.live, 2), np.tile([-z, z], len(self.live))
-            values, slopes = self.estimates[which] + goals * self.errors[which], 1 / self.errors[which]
-            for nearby in True, False:  # the costly search for other branches then has only to confirm
-                self._solve(which, goals, values, slopes, nearby)
-            if self._rivalled:
-                values = self._outermost_accepted(which, goals, values, alpha)
-                self._solve(which, goals, values, slopes, nearby=False)
-            limits[self.live] = values.reshape(-1, 2)
-            self._limits_at[z] = limits
-        return self._limits_at[z].copy()
+            return self.estimates[:, None] + np.outer(half, [-1, 1])
+        while (key := (critical_z(alpha), self.revision)) not in self._limits_at:
+            self._limits_at[key] = self._combined_limits(alpha)
+        return self._limits_at[key].copy()
 
-    def statistics(self, nulls: Floats, method: str) -> Floats:
+    def _combined_limits(self, alpha: float) -> Floats:
+        z, limits = critical_z(alpha), np.repeat(self.estimates[:, None], 2, axis=1)
+        which, goals = np.repeat(self.live, 2), np.tile([-z, z], len(self.live))
+        errors = self.errors[which]
+        values, slopes = limits[which, 0] + goals * errors, 1 / errors
+        for nearby in True, False:  # the costly search for other branches then has only to confirm
+            self._solve(which, goals, values, slopes, nearby)
+        if self._rivalled:
+            values = self._outermost_accepted(which, goals, values, alpha)
+            self._solve(which, goals, values, slopes, nearby=False)
+        limits[self.live] = values.reshape(-1, 2)
+        return limits
+
+    def statistics(self, method: str, null: float = 0.0) -> Floats:
         """The squares of the normal deviates that have the same p-values."""
-        statistics, live = np.where(self.estimates == nulls, 0, np.inf + self.estimates), self.live
+        estimates, live = self.estimates, self.live
+        statistics = np.where(estimates == null, 0, np.inf + estimates)
         if method == "wald":
-            tails = stdtr(self.df[live], -abs(self.estimates - nulls)[live] / self.errors[live])
-            statistics[live] = ndtri(tails) ** 2
+            statistics[live] = ndtri(stdtr(self.df[live], -abs(estimates - null)[live] / self.errors[live])) ** 2
         else:
-            statistics[live] = self.deviates(live, nulls[live]) ** 2
+            statistics[live] = self.deviates(live, np.full(len(live), null)) ** 2
         return statistics
 
     def deviates(self, which: Ints, values: Floats, nearby: bool = False) -> Floats:
@@ -84,7 +107,7 @@ class PooledEstimates(Estimates):
         deviates: Floats = np.sign(below - above) * -ndtri_exp(np.minimum(below, above))
         return deviates
 
-    @cached_property
+    @property
     def _rivalled(self) -> int:
         """How many of the objectives have several maxima, so that the accepted values may have gaps."""
         return sum(len(part.inference.likelihood.maxima.modes.values) > 1 for part in self.parts)

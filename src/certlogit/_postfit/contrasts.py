@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -15,7 +14,7 @@ from certlogit._base.text import count, printable, ratio
 from certlogit._design.columns import is_pandas
 from certlogit._design.design import Design
 from certlogit._design.naming import columns_of
-from certlogit._inference import wording
+from certlogit._inference.coefficient_table import coefficient_table
 from certlogit._inference.estimates import Estimates
 from certlogit._inference.model import Derived, Model
 from certlogit._inference.new_rows.settings import Differences, between, describe, read_setting, shown
@@ -71,10 +70,10 @@ class Contrast(Derived):
     def test(self, null: float = 0, method: str | None = None) -> JointTest:
         """Test that the log odds ratio is `null`."""
         method = self.model._method(method)
-        statistic = float(self._estimates.statistics(read_nulls(null, 1), method)[0])
+        statistic = float(self._estimates.statistics(method, read_nulls(null, 1)[0])[0])
         return chi_squared_test("Wald test" if method == "wald" else "Profile test", (self.name,), statistic, 1)
 
-    @cached_property
+    @property
     def pvalue(self) -> float:
         """Of the test that agrees with the profile interval."""
         return self.test().pvalue
@@ -89,7 +88,7 @@ class Contrast(Derived):
         return self._told([f"The log odds ratio for {self.name}."], intervals, notes)
 
     def _table(self, alpha: float, method: str | None) -> list[list[str]]:
-        return wording.coefficient_table(self.tidy(alpha, method).assign(term="Contrast"), alpha, ())
+        return coefficient_table(self.tidy(alpha, method).assign(term="Contrast"), alpha)
 
     def __repr__(self) -> str:
         return printable(f"<{self.title}: odds ratio {ratio(self.odds_ratio)}. {self.reason or ''}".rstrip(". ") + ">")

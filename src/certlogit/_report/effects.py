@@ -13,8 +13,7 @@ from certlogit._exact.tables.odds_ratio import OddsRatio
 from certlogit._exact.tables.words import SMALLEST_STRATUM as SMALLEST_STRATUM
 from certlogit._exact.tables.words import STRATA_SHOWN
 from certlogit._inference.model import Model
-from certlogit._inference.new_rows.settings import recipe_of, terms_with, variables_in
-from certlogit._inference.new_rows.shapes import bent_variables
+from certlogit._inference.new_rows.shapes import curved_columns
 from certlogit._paper.publication import FIXED, PublicationTable
 from certlogit._report.meanings import meanings
 
@@ -73,22 +72,7 @@ def readable_effects(result: Result, alpha: float, method: str | None) -> list[E
 
 
 def unreadable(result: Result) -> dict[str, list[str]]:
-    """The coefficients that are no odds ratios, each with the covariates whose comparisons stand in for it.
-
-    They are those of curves and polynomial contrasts, and those of their modifiers, which hold only
-    where all the curve's columns are zero.
-    """
-    if not isinstance(result, Model | ExactRegression):
-        return {}
-    design = result.design
-    trends = [f for f in recipe_of(design).factors if type(f.contrasts).__name__ == "PolyContrasts"]
-    curved = [*bent_variables(design), *(name for factor in trends for name in factor.expression.variables)]
-    involved = variables_in(design, terms_with(design, curved))
-    return {
-        design.names[at]: [name for name in involved if name in term.variables]
-        for term in terms_with(design, involved)
-        for at in term.columns
-    }
+    return curved_columns(result.design) if isinstance(result, Model | ExactRegression) else {}
 
 
 def table_effects(table: PublicationTable, alpha: float, method: str | None) -> dict[str, list[Effect]]:

@@ -9,7 +9,7 @@ from certlogit._base.errors import InputError
 from certlogit._design.columns import as_column
 from certlogit._design.design import Design
 from certlogit._design.formula.factors import Factor
-from certlogit._inference.new_rows.settings import observed, recipe_of, terms_with
+from certlogit._inference.new_rows.settings import observed, recipe_of, terms_with, variables_in
 
 
 class Straight(NamedTuple):
@@ -79,6 +79,22 @@ def bent_variables(design: Design) -> list[str]:
         if not two_groups and all(can_replay(factor, design) for factor in own):
             found.append(name)
     return found
+
+
+def curved_columns(design: Design) -> dict[str, list[str]]:
+    """The coefficients that are no log odds ratios, each with the covariates whose comparisons stand in for it.
+
+    They are those of curves and polynomial contrasts, and those of their modifiers, which hold only
+    where all the curve's columns are zero.
+    """
+    trends = [f for f in recipe_of(design).factors if type(f.contrasts).__name__ == "PolyContrasts"]
+    curved = [*bent_variables(design), *(name for factor in trends for name in factor.expression.variables)]
+    involved = variables_in(design, terms_with(design, curved))
+    return {
+        design.names[at]: [name for name in involved if name in term.variables]
+        for term in terms_with(design, involved)
+        for at in term.columns
+    }
 
 
 def can_replay(factor: Factor, design: Design) -> bool:
