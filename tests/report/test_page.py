@@ -12,6 +12,7 @@ import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
+from markupsafe import escape
 
 import certlogit as cl
 from certlogit._cli.app import run
@@ -134,7 +135,7 @@ def test_a_notebook_shows_a_table(kind):
 def test_a_notebook_shows_names_as_typed(awkward):
     fit, names = awkward
     shown = fit._repr_html_()
-    assert all(f">{html.escape(name)}<" in shown for name in names)
+    assert all(f">{escape(name)}<" in shown for name in names)
     assert "<script" not in shown
     assert shown.startswith('<div class="tex2jax_ignore mathjax_ignore"')
 

@@ -1,12 +1,13 @@
 """What every result offers: statements in words, a table and a certificate."""
 
-import html
 import textwrap
 from abc import ABC, abstractmethod
 from enum import StrEnum
 from functools import cached_property
+from itertools import starmap
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from certlogit._base.templating import render
 from certlogit._base.text import grid, printable
 from certlogit.checker import FORMAT, problem_digest
 
@@ -14,7 +15,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 SCREEN_WIDTH = 100
-_NO_MATH = "tex2jax_ignore mathjax_ignore"
 
 
 class Topic(StrEnum):
@@ -41,7 +41,7 @@ class Summary(str):
         return str(self)
 
     def _repr_html_(self) -> str:
-        return f'<pre class="{_NO_MATH}">{html.escape(self)}</pre>'
+        return render("_base/templates/summary.html", text=self)
 
 
 class Result(ABC):
@@ -88,48 +88,28 @@ class Result(ABC):
 
     def summary(self, alpha: float = 0.05, method: str | None = None) -> Summary:
         """The whole answer on one screen."""
+        above, below = ("\n".join(starmap(_paragraph, part.items())) for part in self._paragraphs(alpha, method))
+        return Summary("\n\n".join([printable(self.title), above, grid(self._table(alpha, method)), below]))
+
+    def _paragraphs(self, alpha: float, method: str | None) -> tuple[dict[str, str], dict[str, str]]:
+        """By label, those above the table and those below it."""
         statements = self.statements(alpha, method)
-        paragraphs = {topic: _paragraph(topic, statements[topic]) for topic in Topic if statements.get(topic)}
-        above = [text for topic, text in paragraphs.items() if topic in _ABOVE_TABLE]
-        below = [text for topic, text in paragraphs.items() if topic not in _ABOVE_TABLE]
-        table = grid(self._table(alpha, method))
-        digest = _paragraph("SHA-256", [self.sha256])
-        return Summary("\n".join([printable(self.title), "", *above, "", table, "", *below, digest]))
+        told = {topic: " ".join(statements[topic]) for topic in Topic if statements.get(topic)}
+        above = {topic.value: told.pop(topic) for topic in _ABOVE_TABLE if topic in told}
+        return above, {topic.value: text for topic, text in told.items()} | {"SHA-256": self.sha256}
 
     def __repr__(self) -> str:
         return f"<{printable(self.title)}>"
 
     def _repr_html_(self) -> str:
-        """The summary, for a notebook. The classes keep MathJax from reading names with dollar signs."""
-        statements, (head, *rows) = self.statements(), self._table(0.05, None)
-        lines = {topic: _line(topic, statements[topic]) for topic in Topic if statements.get(topic)}
-        above = "".join(line for topic, line in lines.items() if topic in _ABOVE_TABLE)
-        below = "".join(line for topic, line in lines.items() if topic not in _ABOVE_TABLE)
-        body = "".join(_row("td", row) for row in rows)
-        return (
-            f'<div class="{_NO_MATH}" style="max-width:60em"><p><b>{_escaped(self.title)}</b></p>{above}'
-            f'<table style="margin:1em 0"><thead>{_row("th", head)}</thead><tbody>{body}</tbody></table>'
-            f"{below}{_line('SHA-256', [self.sha256])}</div>"
-        )
+        above, below = self._paragraphs(0.05, None)
+        rows = self._table(0.05, None)
+        return render("_base/templates/result.html", title=self.title, above=above, rows=rows, below=below)
 
 
-def _escaped(text: str) -> str:
-    return html.escape(printable(text))
-
-
-def _line(label: str, sentences: list[str]) -> str:
-    return f'<p style="margin:.3em 0;overflow-wrap:anywhere"><b>{label}.</b> {_escaped(" ".join(sentences))}</p>'
-
-
-def _row(tag: str, cells: list[str]) -> str:
-    sides = ["left;white-space:pre-wrap", *["right"] * (len(cells) - 1)]
-    pairs = zip(sides, map(_escaped, cells), strict=True)
-    return "<tr>" + "".join(f'<{tag} style="text-align:{side}">{cell}</{tag}>' for side, cell in pairs) + "</tr>"
-
-
-def _paragraph(label: str, sentences: list[str]) -> str:
+def _paragraph(label: str, text: str) -> str:
     return textwrap.fill(
-        printable(" ".join(sentences)),
+        printable(text),
         SCREEN_WIDTH,
         initial_indent=f"{label:<14}",
         subsequent_indent=" " * 14,

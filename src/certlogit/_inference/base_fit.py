@@ -121,7 +121,7 @@ class BaseFit(Model):
     def _background(self) -> Statements:
         return {
             Topic.DATA: describe_data(self.design) + self.basis.alias_sentences(self.design),
-            Topic.EXISTENCE: self.existence.verdict(),
+            Topic.EXISTENCE: self.existence._verdict(),
             Topic.ACCURACY: self.optimum.sentences(),
             Topic.NOTES: wording.event_notes(self.design, self.basis),
         }

@@ -26,8 +26,8 @@ TENDENCIES = {Limit.PLUS: np.inf, Limit.MINUS: -np.inf, Limit.UNDETERMINED: np.n
 def maximum_likelihood(existence: Separation) -> Inference:
     if existence.fragile:
         raise ConvergenceError(HANGS_ON_NOISE)
-    _ = existence.likelihood.inverse  # a likelihood that is flat to working precision must fail now, not on first use
-    return Inference(existence.likelihood, existence.basis) if existence.exists else Limiting(existence)
+    _ = existence._likelihood.inverse  # a likelihood that is flat to working precision must fail now, not on first use
+    return Inference(existence._likelihood, existence._basis) if existence.exists else Limiting(existence)
 
 
 class Limiting(Inference):
@@ -40,7 +40,7 @@ class Limiting(Inference):
     separated = True
 
     def __init__(self, existence: Separation) -> None:
-        super().__init__(existence.likelihood, existence.basis)
+        super().__init__(existence._likelihood, existence._basis)
         self.existence = existence
         self._known: dict[bytes, Floats] = {}
         self._cones: dict[bytes, Cone] = {}
@@ -60,16 +60,16 @@ class Limiting(Inference):
             usable = tendencies == 0
             for index in np.flatnonzero(usable) if self._exact else ():
                 if vector := self._exact.get(_key(rows[index])):
-                    evidence = self.existence.tendencies.evidence(vector)
+                    evidence = self.existence._tendencies.evidence(vector)
                     tendencies[index], usable[index] = TENDENCIES[evidence.limit] if evidence else 0, False
-            tendencies[usable] = self.existence.tendencies.of_rows(rows[usable])
+            tendencies[usable] = self.existence._tendencies.of_rows(rows[usable])
             self._known = {key: tendencies}
         return self._known[key]
 
     def intervals(self, rows: Floats, drop: float) -> Intervals:
         found, tendencies = super().intervals(rows, drop), self.tendencies(rows)
         found.bounds[self._unbounded(rows)] = -np.inf, np.inf
-        observed = self.existence.core.successes[None], np.array([self.likelihood.value])
+        observed = self.existence._core.successes[None], np.array([self.likelihood.value])
         with progress("Profiling the infinite estimates", np.isinf(tendencies).sum()) as advance:
             for index in np.flatnonzero(np.isinf(tendencies)):
                 sign = int(np.sign(tendencies[index]))
@@ -89,7 +89,7 @@ class Limiting(Inference):
 
     def joint_score(self, rows: Floats, nulls: Floats) -> float:
         null_fit: ProfileLikelihood = self._restricted(rows, nulls).fit()
-        design = take_rows(self.existence.core, ~self._cone(rows).separated)
+        design = take_rows(self.existence._core, ~self._cone(rows).separated)
         base = _solution(rows, nulls) + null_fit.transform @ null_fit.point
         design = recombine(design, np.eye(len(base))[:, self.basis.kept], base)
         basis = build_basis(design)
@@ -107,7 +107,7 @@ class Limiting(Inference):
         if (key := rows.tobytes()) not in self._cones:
             typed = rational_matrix(rows[:, self.basis.kept]).tolist()
             fixed = [self._exact.get(_key(row), vector) for row, vector in zip(rows, typed, strict=True)]
-            self._cones[key] = self.existence.cone.restricted(fixed)
+            self._cones[key] = self.existence._cone.restricted(fixed)
         return self._cones[key]
 
     def _restricted(self, rows: Floats, nulls: Floats, release: bool = False) -> Remainder:
@@ -123,7 +123,7 @@ class Limiting(Inference):
 
     def profile_points(self, row: Floats, drop: float) -> tuple[Floats, Floats]:
         """Coefficients of the limiting model with such a combination held at its limit, and at zero."""
-        limit = self._at_limit(row, drop, self.existence.core.successes[None], np.array([self.likelihood.value]))[0]
+        limit = self._at_limit(row, drop, self.existence._core.successes[None], np.array([self.likelihood.value]))[0]
         null = self._restricted(row[None], np.zeros(1))
         return limit, null.embedding @ null.basis.transform @ null.maximum().points[0]
 

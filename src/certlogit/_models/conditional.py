@@ -105,7 +105,7 @@ class ConditionalFit(Fit):
     def _fitted(self) -> Floats:
         """Separated rows and strata with one outcome are certain; the others are those of the limiting fit."""
         likelihood = self.inference.likelihood
-        free = self._informative if self.penalized else self._informative & ~self.existence.separated_in_design
+        free = self._informative if self.penalized else self._informative & ~self.existence._separated_in_design
         probabilities = self.design.successes / self.design.totals
         probabilities[free] = cast(ConditionalObjective, likelihood.objective).probabilities(likelihood.point[None])[0]
         return probabilities

@@ -18,7 +18,7 @@ class LogitFit(Fit):
 
     def __init__(self, design: Design) -> None:
         self.existence = Separation(design, build_basis(design))
-        super().__init__(design, self.existence.basis, maximum_likelihood(self.existence))
+        super().__init__(design, self.existence._basis, maximum_likelihood(self.existence))
 
     def _refit(self, design: Design) -> "LogitFit":
         return LogitFit(design)
@@ -31,7 +31,7 @@ def likelihood_sentences(fit: Fit, name: str) -> list[str]:
     """What an unpenalized fit maximised, or approached."""
     if fit.existence.exists:
         return [f"Maximised the {name}: {number(fit.llf, 6)}."]
-    rest = int((fit.existence.informative[: fit.nobs] & ~fit.existence.separated).sum())
+    rest = int((fit.existence._informative[: fit.nobs] & ~fit.existence.separated).sum())
     sentences = [f"The {name} has no maximum; its supremum is {number(fit.llf, 6)}."]
     if rest:
         sentences.append(f"The finite coefficients are those of the limiting fit to the other {count(rest, 'row')}.")

@@ -107,7 +107,7 @@ def _leads(inference: Inference, rows: Floats, others: Floats) -> Floats:
     for _, broken in inference.broken(rows - others, abs(rows) + abs(others)):
         leads[broken] = np.nan
     if isinstance(inference, Limiting):
-        leads += inference.existence.tendencies.of_rows(rows, others)
+        leads += inference.existence._tendencies.of_rows(rows, others)
     return leads
 
 

@@ -17,7 +17,7 @@ def cautions(result: Result, told: Statements) -> list[str]:
         found += told.get(Topic.EXISTENCE, [])
     for number, fit in enumerate(getattr(model, "fits", []), 1):
         if not fit.existence.exists:
-            found.append(f"In imputation {number}: {fit.existence.verdict()[0]}")
+            found.append(f"In imputation {number}: {fit.existence._verdict()[0]}")
             break
     found += [sentence for topic in Topic for sentence in told.get(topic, []) if isinstance(sentence, Caution)]
     return list(dict.fromkeys([*found, *told.get(Topic.NOTES, [])]))

@@ -1,13 +1,10 @@
-"""A table of text as HTML, Markdown and LaTeX. Whatever a cell holds stays text."""
+"""A table of text as Markdown and LaTeX. Whatever a cell holds stays text."""
 
-import html
 import re
 from typing import NamedTuple
 
 from certlogit._base.text import printable
 
-RULE = "1pt solid black"
-FONT = "font-family:'Times New Roman',serif"
 LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
     "~": r"\textasciitilde{}",
@@ -35,41 +32,6 @@ class Sheet(NamedTuple):
     rows: list[list[str]]
     depths: list[int]  # how far each row's first cell is indented
     notes: list[str]
-
-
-def as_html(sheet: Sheet, styled: bool) -> str:
-    """Word keeps inline styles and hard spaces when a table is pasted, and drops a style sheet."""
-
-    def style(rules: str) -> str:
-        return f' style="{rules}"' * styled
-
-    def row(tag: str, cells: list[str], depth: int = 0, rules: str = "") -> str:
-        first, *rest = (html.escape(printable(cell)) for cell in cells)
-        common, scope = f"padding:2pt 6pt;{rules}", ' scope="col"' * (tag == "th")
-        left, centre = style(common + "text-align:left"), style(common + "text-align:center;white-space:nowrap")
-        others = "".join(f"<{tag}{scope}{centre}>{cell}</{tag}>" for cell in rest)
-        return f"<tr><{tag}{scope}{left}>{'&#160;' * 4 * depth}{first}</{tag}>{others}</tr>"
-
-    notes = html.escape(printable(" ".join(sheet.notes)))
-    footer = style(f"padding:2pt 6pt;border-top:{RULE};font-size:9pt;text-align:left")
-    return "\n".join(
-        [
-            f"<table{style(f'border-collapse:collapse;{FONT};font-size:10pt')}>",
-            f"<thead>{row('th', sheet.headings, rules=f'border-top:{RULE};border-bottom:{RULE};')}</thead>",
-            "<tbody>",
-            *(row("td", cells, depth) for cells, depth in zip(sheet.rows, sheet.depths, strict=True)),
-            "</tbody>",
-            f'<tfoot><tr><td colspan="{len(sheet.headings)}"{footer}>{notes}</td></tr></tfoot>',
-            "</table>\n",
-        ]
-    )
-
-
-def as_page(sheet: Sheet, title: str) -> str:
-    head = f'<meta charset="utf-8">\n<title>{html.escape(printable(title))}</title>'
-    return (
-        f'<!DOCTYPE html>\n<html lang="en">\n<head>\n{head}\n</head>\n<body>\n{as_html(sheet, True)}</body>\n</html>\n'
-    )
 
 
 def as_markdown(sheet: Sheet) -> str:

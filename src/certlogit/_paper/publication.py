@@ -12,6 +12,7 @@ from certlogit._base.arguments import check_alpha
 from certlogit._base.errors import InputError
 from certlogit._base.progress import progress
 from certlogit._base.result import Statements, Summary
+from certlogit._base.templating import render
 from certlogit._base.text import count, listing, percent
 from certlogit._base.writing import PathLike, write_text
 from certlogit._inference.estimates import Estimates
@@ -84,7 +85,7 @@ class PublicationTable(Derived):
 
     def to_html(self, styled: bool = True) -> str:
         """A `<table>` with its footnote, which keeps its look when pasted into Word."""
-        return markup.as_html(self._sheet(), styled)
+        return render("_paper/templates/table.html", sheet=self._sheet(), styled=styled)
 
     def to_markdown(self) -> str:
         return markup.as_markdown(self._sheet())
@@ -95,9 +96,8 @@ class PublicationTable(Derived):
 
     def save(self, path: PathLike) -> None:
         """Write a file ending in .html (which Word opens), .md or .tex."""
-        suffix = check_suffix(path)
         forms = {".md": self.to_markdown, ".tex": self.to_latex}
-        write_text(path, forms[suffix]() if suffix in forms else markup.as_page(self._sheet(), self.title))
+        write_text(path, forms.get(check_suffix(path), self._page)())
 
     def summary(self, alpha: float | None = None, method: str | None = None) -> Summary:
         return super().summary(*self._options(alpha, method))
@@ -108,6 +108,9 @@ class PublicationTable(Derived):
 
     def certificate(self, alpha: float | None = None, method: str | None = None) -> dict[str, Any]:
         return super().certificate(*self._options(alpha, method))
+
+    def _page(self) -> str:
+        return render("_paper/templates/page.html", sheet=self._sheet(), styled=True, title=self.title)
 
     def _repr_html_(self) -> str:
         return self.to_html()

@@ -150,4 +150,4 @@ def _exact(result: OddsRatio | ExactRegression, alpha: float, rule: Rule) -> lis
 
 def _coverage(found: Coverage) -> str:
     how = "computed exactly, by enumeration" if found.exact else f"estimated from {found.outcomes:,} simulated outcomes"
-    return f"The coverage of the {found.interval_name} intervals in this design was {how}."
+    return f"The coverage of the {found._interval_name} intervals in this design was {how}."

@@ -47,9 +47,9 @@ def _draw(ax: Axes, found: Coverage, name: str) -> None:
     ax.set_ylim(max(lowest - 0.08 * (1 - lowest), 0), 1)
     ax.yaxis.set_major_formatter(lambda share, _: f"{100 * share:.10g}%")
     ax.locator_params(axis="x", nbins=6)
-    if found.on_ratio_scale:
+    if found._on_ratio_scale:
         room = (truth[-1] / truth[0]) ** 0.02 if truth[-1] > truth[0] else 2
         canvas.ratio_axis(ax, "x", truth[0] / room, truth[-1] * room)
-    canvas.label(ax.xaxis, "True odds ratio" if found.on_ratio_scale else f"True coefficient of {along}")
+    canvas.label(ax.xaxis, "True odds ratio" if found._on_ratio_scale else f"True coefficient of {along}")
     canvas.label(ax.yaxis, "Coverage" if along == name else f"Coverage of {name}", 30)
     canvas.legend(ax)

@@ -42,7 +42,7 @@ def plot_distribution(
     for panel, name in zip(axes, names, strict=True):
         if isinstance(result, OddsRatio):
             null, log_p = result.distribution(result.null), result.log_pvalue(method)
-            statistic = f"Successes {result.layout.wording.first}"
+            statistic = f"Successes {result._layout.wording.first}"
         else:
             null, log_p = result.distribution(name), result.log_pvalue(method)[name]
             statistic = f"Sum of {name} over the events"
@@ -54,7 +54,7 @@ def plot_distribution(
 
 def distributed_terms(result: OddsRatio | ExactRegression) -> list[str]:
     if isinstance(result, OddsRatio):
-        return [result.layout.wording.term]
+        return [result._layout.wording.term]
     return [name for name in result.terms if name not in result.aliased]
 
 

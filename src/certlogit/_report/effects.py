@@ -99,7 +99,7 @@ def shows_strata(result: Result) -> bool:
     """Whether each stratum's own table is fit to be passed around."""
     if not isinstance(result, OddsRatio):
         return False
-    sizes = result.layout.cells.sum(axis=1)
+    sizes = result._layout.cells.sum(axis=1)
     return 1 < len(sizes) <= STRATA_SHOWN and bool(sizes.min() >= SMALLEST_STRATUM)
 
 

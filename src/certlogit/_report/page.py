@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib.style
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from markupsafe import Markup
 from matplotlib.figure import Figure
 
@@ -16,6 +15,7 @@ from certlogit._base.arguments import check_alpha
 from certlogit._base.errors import CertlogitError, InputError
 from certlogit._base.progress import progress
 from certlogit._base.result import Result, Statements, Topic
+from certlogit._base.templating import render
 from certlogit._base.text import number, printable
 from certlogit._base.writing import PathLike, check_target, write_text
 from certlogit._coverage.measuring import coverage as measure_coverage
@@ -99,7 +99,7 @@ def report(
     }
     with matplotlib.style.context("default"):
         content |= _figures(result, publication, alpha, method, coverages)
-    write_text(target, _template().render(content))
+    write_text(target, render("_report/templates/report.html", **content))
     return target
 
 
@@ -254,16 +254,3 @@ def _inline(figure: Figure, description: str) -> Markup:
     assert found
     body = re.sub(r'<g id="[^"]*"', "<g", re.sub(r"<style.*?</style>", "", found[2], count=1, flags=re.DOTALL))
     return Markup(f'<svg {found[1]} role="img" aria-label="{{}}">').format(printable(description)) + Markup(body)
-
-
-@cache
-def _template() -> Template:
-    environment = Environment(
-        loader=PackageLoader("certlogit._report"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        finalize=lambda value: value if isinstance(value, Markup) else printable(value),
-    )
-    return environment.get_template("report.html")
