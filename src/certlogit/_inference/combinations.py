@@ -29,7 +29,7 @@ class Combinations(Estimates):
         self.inference, self.shifts, self.obstacles = inference, shifts, obstacles or {}
         self.live = ~np.isnan(shifts) & rows.any(axis=1)
         self.rows = rows if self.live.all() else rows[self.live]
-        self._token = object()
+        self._remembered: dict[Hashable, Any] = {}
 
     @property
     def estimates(self) -> Floats:
@@ -110,7 +110,7 @@ class Combinations(Estimates):
         return gaps
 
     def _remember(self, key: Hashable, compute: Callable[[], T]) -> T:
-        return self.inference.likelihood.remember((self._token, key), compute)
+        return self.inference.likelihood.remember(key, compute, self._remembered)
 
     def _in_parts(self, description: str, compute: Callable[..., Profiled], rows: Floats, *nulls: Floats) -> Profiled:
         step = max(CELLS // max(len(self.inference.likelihood.design.matrix), 1), 16, rows.shape[1])
