@@ -7,9 +7,6 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Flags = NDArray[np.bool_]
 
-# NumPy converts a Python number anew in every call, which takes as long as the arithmetic on a small array.
-HALF, ONE, TWO = np.array(0.5), np.array(1.0), np.array(2.0)
-
 
 def some(flags: Flags) -> bool:
     """`flags.any()`, in a quarter of the time where there are few."""

@@ -112,11 +112,11 @@ class RegressionAnalysis(Result):
         Parameters
         ----------
         method : {"central", "mid-p", "probability", "score"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         null : float, default 0
             The log odds ratio to test.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -141,11 +141,11 @@ class RegressionAnalysis(Result):
         Parameters
         ----------
         method : {"central", "mid-p", "probability", "score"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         null : float, default 0
             The log odds ratio to test.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -171,9 +171,9 @@ class RegressionAnalysis(Result):
         alpha : float, default 0.05
             One minus the confidence level.
         method : {"central", "mid-p"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -246,9 +246,9 @@ class RegressionAnalysis(Result):
         digits : int, default 12
             Each bracket is narrower than `10**-digits`.
         method : {"central", "mid-p"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -333,9 +333,9 @@ class RegressionAnalysis(Result):
         alpha : float, default 0.05
             One minus the confidence level.
         method : {"central", "mid-p"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -361,8 +361,8 @@ class RegressionAnalysis(Result):
         alpha : float, default 0.05
             One minus the confidence level.
         method : {"central", "mid-p", "probability", "score"}, optional
-            By default the one that the result was made with. With "probability" or "score" the limits are the
-            central ones.
+            The test, and the interval that goes with it. By default the one that the result was made with. With
+            "probability" or "score" the limits are the central ones.
 
         Returns
         -------

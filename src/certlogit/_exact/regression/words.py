@@ -4,12 +4,14 @@ import math
 
 from certlogit._base.errors import LimitError
 from certlogit._base.result import Statements, Topic
-from certlogit._base.text import Caution, count, listing, number, p_value, percent, ratio
+from certlogit._base.text import Caution, count, listing, p_value
 from certlogit._design.describe import describe_data, describe_idle_strata
 from certlogit._exact.lattice.tilted import Rule
 from certlogit._exact.options import describe_coverage, describe_test
 from certlogit._exact.regression.analysis import RegressionAnalysis
 from certlogit._exact.regression.joint_tests import JOINT_METHODS
+from certlogit._inference.coefficient_table import LIMITS, RATIOS, coefficient_table
+from certlogit._inference.new_rows.shapes import curved_columns
 
 
 def statements(fit: RegressionAnalysis, alpha: float, rule: Rule) -> Statements:
@@ -95,17 +97,8 @@ def _joint_tests(fit: RegressionAnalysis, rule: Rule) -> list[str]:
 
 
 def table(fit: RegressionAnalysis, alpha: float, method: str | None) -> list[list[str]]:
-    lower, upper = f"{percent(alpha)} low", "high"
-    rows = [["Term", "Coef.", lower, upper, "Odds ratio", lower, upper, "p"]]
-    for row in fit.tidy(alpha, method).to_dict("records"):
-        if math.isnan(row["estimate"]):
-            rows.append([row["term"], "aliased" if row["term"] in fit.aliased else "no information", *[""] * 6])
-            continue
-        logs = [number(row[name]) for name in ("estimate", "lower", "upper")]
-        ratios = [ratio(row[name]) for name in ("odds_ratio", "or_lower", "or_upper")]
-        rows.append([row["term"], *logs, *ratios, p_value(row["p_value"], row["log_p"])])
-        if math.isinf(row["estimate"]):
-            median = row["median_unbiased"]
-            odds = math.exp(median) if median < 709 else math.inf
-            rows.append(["  median-unbiased", number(median), "", "", ratio(odds), "", "", ""])
-    return rows
+    frame = fit.tidy(alpha, method)
+    blank = frame["term"][frame["estimate"].isna()]
+    absent = {term: "aliased" if term in fit.aliased else "no information" for term in blank}
+    columns = ("estimate", *LIMITS, *RATIOS, "p_value")
+    return coefficient_table(frame, alpha, columns, absent, curved_columns(fit.design))

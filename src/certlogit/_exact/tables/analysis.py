@@ -85,9 +85,9 @@ class TableAnalysis(Result):
         alpha : float, default 0.05
             One minus the confidence level.
         method : {"central", "mid-p", "minlike", "blaker"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -111,11 +111,11 @@ class TableAnalysis(Result):
         Parameters
         ----------
         method : {"central", "mid-p", "minlike", "blaker"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         null : float, optional
             The odds ratio to test. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -137,11 +137,11 @@ class TableAnalysis(Result):
         Parameters
         ----------
         method : {"central", "mid-p", "minlike", "blaker"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         null : float, optional
             The odds ratio to test. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -169,9 +169,9 @@ class TableAnalysis(Result):
         digits : int, default 12
             Each bracket has a relative width below `10**-digits`.
         method : {"central", "mid-p"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -224,9 +224,9 @@ class TableAnalysis(Result):
         alpha : float, default 0.05
             One minus the confidence level.
         method : {"central", "mid-p", "minlike", "blaker"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
         alternative : {"two-sided", "less", "greater"}, optional
-            By default the one that the result was made with.
+            The alternative hypothesis. By default the one that the result was made with.
 
         Returns
         -------
@@ -251,7 +251,7 @@ class TableAnalysis(Result):
         alpha : float, default 0.05
             One minus the confidence level.
         method : {"central", "mid-p", "minlike", "blaker"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
 
         Returns
         -------
@@ -276,7 +276,7 @@ class TableAnalysis(Result):
 
     @property
     def crude(self) -> LargeSample:
-        """ad / bc of the tables added together. It ignores the strata, so it estimates a different quantity."""
+        """The odds ratio of the tables added together. It ignores the strata, so it is a different quantity."""
         return mantel_haenszel(self._layout.cells.sum(axis=0, keepdims=True))
 
     def homogeneity(self, method: str | None = None) -> Homogeneity:
@@ -328,7 +328,7 @@ class TableAnalysis(Result):
         alpha : float, default 0.05
             One minus the confidence level.
         method : {"central", "mid-p", "minlike", "blaker"}, optional
-            By default the one that the result was made with.
+            The test, and the interval that goes with it. By default the one that the result was made with.
 
         Returns
         -------
