@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 # The matrices are small, and the tests already use every core.
 export OPENBLAS_NUM_THREADS = 1
 
-.PHONY: example test test-lowest lint benchmark
+.PHONY: example test test-lowest lint docs tools benchmark
 
 example: $(VENV)/.core
 	$(BIN)/certlogit firth examples/endometrial.csv "HG ~ NV + PI + EH" --certificate fit.json
@@ -25,6 +25,14 @@ lint: $(VENV)/.test $(VENV)/.lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# The manual as a site, from scratch, so that a broken link or anchor fails every time.
+docs: $(VENV)/.docs
+	rm -rf site docs/api
+	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
+
+# Install one after another what the checks need, so that they can then run side by side.
+tools: $(VENV)/.test $(VENV)/.lint $(VENV)/.docs
 
 benchmark: $(VENV)/.benchmark
 	$(BIN)/python benchmarks/run.py $(AREAS)
