@@ -23,7 +23,7 @@ def best():
 @pytest.fixture
 def missed(best, monkeypatch):
     """The search for the estimate stops at the lower maximum."""
-    lower = np.linalg.solve(best.inference.likelihood.transform, best.optimum.others.iloc[0, :2])
+    lower = np.linalg.solve(best._inference.likelihood.transform, best.optimum.others.iloc[0, :2])
 
     def stop_short(objective, starts, problems, *_):
         found = maximise(objective, np.tile(lower, (len(starts), 1)), problems, None, Effort(search=False))
@@ -46,11 +46,11 @@ def test_a_single_fit_moves_to_a_higher_maximum_that_a_limit_meets(best):
 
 @pytest.mark.usefixtures("missed")
 def test_a_batch_moves_only_the_problems_that_were_beaten(best):
-    batch = Batch.of(best.design, best.basis, Penalty.JEFFREYS, np.array([Y, Y], float))
+    batch = Batch.of(best.design, best._basis, Penalty.JEFFREYS, np.array([Y, Y], float))
     lower = batch.maxima.values.copy()
-    plane = pipeline.Fixed(best.basis.transform[None, 1:], np.array([[best.params["x1"]]]))
+    plane = pipeline.Fixed(best._basis.transform[None, 1:], np.array([[best.params["x1"]]]))
     batch.constrained(np.array([1]), plane)
-    assert batch.maxima.values == pytest.approx([lower[0], best.inference.likelihood.value])
+    assert batch.maxima.values == pytest.approx([lower[0], best._inference.likelihood.value])
 
 
 @pytest.mark.parametrize("penalty", Penalty)
@@ -72,5 +72,5 @@ def test_a_batch_gives_what_single_fits_give(penalty, stratified):
 
 
 def test_without_a_search_an_unsettled_problem_is_left_open(best):
-    batch = Batch.of(best.design, best.basis, Penalty.JEFFREYS, effort=Effort(search=False))
-    assert not batch.coefficients(best.basis.transform, tested=True).answered.any()
+    batch = Batch.of(best.design, best._basis, Penalty.JEFFREYS, effort=Effort(search=False))
+    assert not batch.coefficients(best._basis.transform, tested=True).answered.any()

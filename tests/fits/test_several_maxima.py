@@ -102,7 +102,7 @@ def test_where_a_bound_holds_the_objective_is_below_its_tangent_plane():
     rng, beyond_variances = np.random.default_rng(0), 0
     for seed in range(60):
         X, y = simulated(seed, rows=int(rng.integers(15, 120)), columns=1 + seed % 2, skewed=seed % 3 > 0)
-        likelihood = cl.firth(X=X, y=y).inference.likelihood
+        likelihood = cl.firth(X=X, y=y)._inference.likelihood
         spread = np.linalg.cholesky(likelihood.inverse).T
         point = likelihood.point + rng.normal(size=len(spread)) @ spread
         if best_bound(likelihood.objective, PointState.at(likelihood.objective, point[None])).nonconcavity[0] < 1:

@@ -45,7 +45,7 @@ def test_the_columns_of_a_curve_are_shown_without_odds_ratios(kind):
 def test_a_contrast_follows_the_fit_to_a_better_maximum():
     data = {"x": [0, 0, 3, 3, 5, 5, 5, 5, 6, 1000], "y": [0, 0, 0, 1, 1, 1, 1, 1, 1, 1]}
     fit, right = cl.firth("y ~ x", data), cl.firth("y ~ x", data)
-    likelihood = fit.inference.likelihood
+    likelihood = fit._inference.likelihood
     maxima, contrast = likelihood.maxima, fit.contrast({"x": 1})
     maxima.points[0], maxima.values[0] = maxima.modes.points[1], maxima.modes.values[1]
     assert contrast.estimate == pytest.approx(right.optimum.others["x"][0], rel=1e-4)

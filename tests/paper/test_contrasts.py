@@ -48,7 +48,7 @@ def test_steps_and_subgroups_equal_a_recoded_refit(kind):
 @pytest.mark.parametrize("spline", ["cr(years, df=4)", "bs(years, df=3)"])
 def test_points_on_a_spline_equal_a_recoded_refit(kind, spline):
     fit = FITTERS[kind](f"case ~ {spline} + smoker", MATCHED)
-    kept = [at for at in fit.basis.kept if at != fit.design.intercept]
+    kept = [at for at in fit._basis.kept if at != fit.design.intercept]
     high, low = fit.design.source.encoder.encode({"years": [15, 4], "smoker": "no"})[:, kept]
     recoding = np.vstack([high - low, np.eye(len(kept))[1:]])
     refit = FITTERS[kind](X=fit.design.matrix[:, kept] @ np.linalg.inv(recoding), y="case", data=MATCHED)

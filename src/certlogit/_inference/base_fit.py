@@ -32,7 +32,7 @@ class BaseFit(Model):
     """The coefficients of a fitted model."""
 
     def __init__(self, design: Design, basis: Basis, inference: Inference) -> None:
-        self.design, self.basis, self.inference = design, basis, inference
+        self.design, self._basis, self._inference = design, basis, inference
 
     @abstractmethod
     def _objective_sentences(self) -> list[str]:
@@ -59,23 +59,23 @@ class BaseFit(Model):
         return self
 
     @property
-    def family(self) -> Family:
+    def _family(self) -> Family:
         return family_of(self.design)
 
     @property
-    def penalty(self) -> Penalty:
-        return self.inference.likelihood.penalty
+    def _penalty(self) -> Penalty:
+        return self._inference.likelihood.penalty
 
     @property
-    def penalized(self) -> bool:
-        return self.penalty is not Penalty.NONE
+    def _penalized(self) -> bool:
+        return self._penalty is not Penalty.NONE
 
     @cached_property
     def existence(self) -> "Separation":
         """Whether the unpenalized estimate exists."""
         from certlogit._separation.result import Separation
 
-        return Separation(self.design, self.basis)
+        return Separation(self.design, self._basis)
 
     @property
     def nobs(self) -> int:
@@ -85,15 +85,15 @@ class BaseFit(Model):
     @property
     def aliased(self) -> dict[str, str]:
         """The columns that were dropped, each with its relation to the others. Their results are NaN."""
-        return self.basis.describe_aliases(self.design)
+        return self._basis.describe_aliases(self.design)
 
     def cov_params(self) -> pd.DataFrame:
-        return pd.DataFrame(self.inference.covariance(self._units), self._index, self._index)
+        return pd.DataFrame(self._inference.covariance(self._units), self._index, self._index)
 
     @property
     def llf(self) -> float:
         """The log likelihood without binomial coefficients; under separation, its supremum."""
-        return self.inference.likelihood.loglik + 0.0
+        return self._inference.likelihood.loglik + 0.0
 
     def gaps(self, alpha: float = 0.05) -> dict[str, list[tuple[float, float]]]:
         """By term, the stretches inside its profile interval that the ratio test rejects."""
@@ -105,13 +105,13 @@ class BaseFit(Model):
         if grid.ndim != 1 or not np.isfinite(grid).all():
             raise InputError("values must be a list of finite numbers, on the log odds scale.")
         rows = self._units[columns_of(self.design, term, single=True) * len(grid)]
-        return pd.Series(self.inference.ratios(rows, grid).statistics, index=grid, name=term)
+        return pd.Series(self._inference.ratios(rows, grid).statistics, index=grid, name=term)
 
     @property
     def optimum(self) -> Optimum:
         """How the maximum is known to be global, how accurately it was reached, and any other maxima."""
-        likelihood = self.inference.likelihood
-        return likelihood.remember("optimum", lambda: find_optimum(likelihood, self.design, self.inference.separated))
+        likelihood = self._inference.likelihood
+        return likelihood.remember("optimum", lambda: find_optimum(likelihood, self.design, self._inference.separated))
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
         self._coefficients.settle(alpha, method := check_method(method))
@@ -120,10 +120,10 @@ class BaseFit(Model):
 
     def _background(self) -> Statements:
         return {
-            Topic.DATA: describe_data(self.design) + self.basis.alias_sentences(self.design),
+            Topic.DATA: describe_data(self.design) + self._basis.alias_sentences(self.design),
             Topic.EXISTENCE: self.existence._verdict(),
-            Topic.ACCURACY: self.optimum.sentences(),
-            Topic.NOTES: wording.event_notes(self.design, self.basis),
+            Topic.ACCURACY: self.optimum._sentences(),
+            Topic.NOTES: wording.event_notes(self.design, self._basis),
         }
 
     def _problem(self) -> dict[str, Any]:
@@ -136,9 +136,9 @@ class BaseFit(Model):
     @cached_property
     def _coefficients(self) -> Combinations:
         shifts = np.zeros(len(self.design.names))
-        for column in self.basis.aliases:
+        for column in self._basis.aliases:
             shifts[column] = np.nan
-        return Combinations(self.inference, self._units, shifts)
+        return Combinations(self._inference, self._units, shifts)
 
     @property
     def _units(self) -> Floats:

@@ -22,21 +22,21 @@ BEYOND = 1e-8  # a limit's witness lies so far below the cut, which spares the c
 def fit_claims(fit: BaseFit, alpha: float, method: str) -> dict[str, Any]:
     claims = _estimate_claims(fit)
     claims |= _inference_claims(fit, alpha, method, claims["estimate"]["grade"] == "proved")
-    if isinstance(fit.inference, Limiting):
-        claims["one_sided"] = _one_sided_claim(fit, fit.inference, alpha, method)
+    if isinstance(fit._inference, Limiting):
+        claims["one_sided"] = _one_sided_claim(fit, fit._inference, alpha, method)
     return claims
 
 
 def calibrated_claims(fit: BaseFit, firth: BaseFit, correction: str, alpha: float, method: str) -> dict[str, Any]:
     """Firth's estimate is the basis. The limits and tests are those of the corrected fit."""
-    likelihood, claims = fit.inference.likelihood, _estimate_claims(firth)
+    likelihood, claims = fit._inference.likelihood, _estimate_claims(firth)
     proved = claims["estimate"]["grade"] == "proved"
     calibration = {"method": correction, "params": reals(fit.params.to_numpy()), "bse": reals(fit.bse.to_numpy())}
     if not 0 < fit.design.successes.sum() < fit.design.totals.sum():
         return claims | {"calibration": {"grade": "unchecked", **calibration, "witness": []}}
     point = likelihood.exact_coefficients(likelihood.point)
     if correction == "flic":
-        shift = fit.inference.coefficients - firth.inference.coefficients
+        shift = fit._inference.coefficients - firth._inference.coefficients
         point = [value + Fraction(step) for value, step in zip(point, shift.tolist(), strict=True)]
     calibration = {"grade": _grade(proved), **calibration, "witness": [*map(text, point)]}
     return claims | {"calibration": calibration} | _inference_claims(fit, alpha, method, proved)
@@ -48,10 +48,10 @@ def _grade(proved: object) -> str:
 
 def _estimate_claims(fit: BaseFit) -> dict[str, Any]:
     claims, optimum = existence_claims(fit.existence), fit.optimum
-    witness = _witness(fit, fit.inference.likelihood.point, None, optimum.proved)
+    witness = _witness(fit, fit._inference.likelihood.point, None, optimum.proved)
     claims["estimate"] = {
         "grade": _grade(witness["proof"] != "none"),
-        "objective": "penalized" if fit.penalized else "likelihood",
+        "objective": "penalized" if fit._penalized else "likelihood",
         "params": reals(fit.params.to_numpy()),
         "bse": reals(fit.bse.to_numpy()),
         "loglik": fit.llf,
@@ -92,7 +92,7 @@ def _inference_claims(fit: BaseFit, alpha: float, method: str, proved: bool) -> 
 def _add_witnesses(
     fit: BaseFit, alpha: float, finite: Ints, limits: list[dict[str, Any]], tests: list[dict[str, Any]]
 ) -> None:
-    likelihood, coefficients = fit.inference.likelihood, fit._coefficients
+    likelihood, coefficients = fit._inference.likelihood, fit._coefficients
     intervals, ratios, live = coefficients.intervals(alpha), coefficients.ratios(), np.cumsum(coefficients.live) - 1
     level = np.array([likelihood.value - critical_z(alpha) ** 2 / 2 - BEYOND])
     with progress("Writing the certificate", len(finite)) as advance:
@@ -111,7 +111,7 @@ def _add_witnesses(
 
 def _one_sided_claim(fit: BaseFit, inference: Limiting, alpha: float, method: str) -> dict[str, Any]:
     params, statistics = fit.params.to_numpy(), fit._coefficients.statistics(method)
-    columns = [column for column in fit.basis.kept.tolist() if not np.isfinite(params[column])]
+    columns = [column for column in fit._basis.kept.tolist() if not np.isfinite(params[column])]
     witnesses = []
     for column in np.flatnonzero(np.isinf(params) & (method == "profile")).tolist():
         row = np.sign(params[column]) * fit._units[column]
@@ -133,11 +133,11 @@ def _one_sided_claim(fit: BaseFit, inference: Limiting, alpha: float, method: st
 
 def _witness(fit: BaseFit, point: Floats, constraint: Constraint | None, proved: bool) -> dict[str, Any]:
     """A point, and how the checker can see that the objective lies below its tangent plane there."""
-    likelihood = fit.inference.likelihood
+    likelihood = fit._inference.likelihood
     objective, proof, point = likelihood.objective, "none", polish(likelihood.objective, point, constraint)
     whole = fit.design if len(likelihood.design.names) <= len(fit.design.names) else likelihood.design
     witness: dict[str, Any] = {"point": point_witness(whole, likelihood.design, likelihood.exact_coefficients(point))}
-    if not fit.penalized:
+    if not fit._penalized:
         proof = "concave"
     elif proved and isinstance(objective, Jeffreys) and objective.saturated:
         proof = "saturated"

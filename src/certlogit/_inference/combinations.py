@@ -1,7 +1,7 @@
 """Linear combinations of a fit's coefficients, such as the coefficients themselves, and all that is said of each."""
 
 from collections.abc import Callable, Hashable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 

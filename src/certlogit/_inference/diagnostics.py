@@ -37,7 +37,7 @@ class Optimum:
     def sensitive_to_start(self) -> bool:
         return len(self.others) > 0
 
-    def sentences(self) -> list[str]:
+    def _sentences(self) -> list[str]:
         if self.proof == "limiting":
             sentences = ["The limiting fit's maximum is unique, and the supremum is proved to be its value."]
         elif self.proof:
@@ -61,7 +61,7 @@ class Optimum:
         return Caution(f"The start matters: they found {found}, lower by {lower} (see optimum.others).{tie}")
 
     def __repr__(self) -> str:
-        return " ".join(self.sentences())
+        return " ".join(self._sentences())
 
 
 def find_optimum(likelihood: ProfileLikelihood, design: Design, separated: bool) -> Optimum:

@@ -37,12 +37,12 @@ class Model(Result):
 
     @property
     @abstractmethod
-    def model_name(self) -> str:
+    def _model_name(self) -> str:
         """Such as 'Firth logistic regression'."""
 
     @property
     def title(self) -> str:
-        return f"{self.model_name}: {self.design.source.label}"
+        return f"{self._model_name}: {self.design.source.label}"
 
     @property
     def params(self) -> "pd.Series[float]":

@@ -31,11 +31,11 @@ class Calibrated(Fit):
     method: str
 
     def __init__(self, firth: Fit, inference: Inference) -> None:
-        super().__init__(firth.design, firth.basis, inference)
+        super().__init__(firth.design, firth._basis, inference)
         self.firth = firth
 
     @property
-    def model_name(self) -> str:
+    def _model_name(self) -> str:
         return f"Firth logistic regression with {self.method.upper()}"
 
     @cached_property
@@ -56,7 +56,7 @@ class Calibrated(Fit):
         return self if calibration in (None, self.method) else self.firth._calibrated(calibration)
 
     def _background(self) -> Statements:
-        return super()._background() | {Topic.ACCURACY: self.firth.optimum.sentences()}
+        return super()._background() | {Topic.ACCURACY: self.firth.optimum._sentences()}
 
     def _claims(self, alpha: float, method: str | None) -> dict[str, Any]:
         return calibrated_claims(self, self.firth, self.method, alpha, check_method(method))
@@ -115,8 +115,8 @@ class _Shifted(Inference):
     """Firth's inference for what does not involve the intercept, and Wald's for what does."""
 
     def __init__(self, firth: Fit) -> None:
-        super().__init__(firth.inference.likelihood, firth.basis)
-        design, columns = firth.design, firth.basis.columns
+        super().__init__(firth._inference.likelihood, firth._basis)
+        design, columns = firth.design, firth._basis.columns
         self.constant = _require_constant(firth, "FLIC")
         eta = self.likelihood.point @ columns + (0 if design.offset is None else design.offset)
         self.shift = -np.inf if not design.successes.any() else np.inf
@@ -174,7 +174,7 @@ class _Shifted(Inference):
 
 def _require_constant(firth: Fit, method: str) -> Floats:
     """The coefficients that add one to the log odds of every row."""
-    design, basis = firth.design, firth.basis
+    design, basis = firth.design, firth._basis
     if design.intercept is not None and design.intercept not in basis.aliases:
         constant: Floats = np.eye(len(design.names))[design.intercept] / design.matrix[0, design.intercept]
         return constant

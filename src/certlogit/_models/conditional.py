@@ -36,23 +36,23 @@ class ConditionalFit(Fit):
     ) -> None:
         """`options` are the arguments that named the columns of strata and counts, which new data have too."""
         self._informative, self._options = informative_rows(design), dict(options or {})
-        self.core = take_rows(design, self._informative)
-        if not len(self.core.matrix):
+        self._core = take_rows(design, self._informative)
+        if not len(self._core.matrix):
             raise InputError(
                 f"No stratum of {listing(design.source.strata)} has both an event and a non-event, so nothing can be "
                 "compared. Check that strata= names the matched sets, and not the subjects or the outcome."
             )
-        basis, starts = build_basis(self.core), check_starts(starts)
+        basis, starts = build_basis(self._core), check_starts(starts)
         if firth:
-            inference = Inference(ProfileLikelihood(self.core, basis, Penalty.JEFFREYS, starts), basis)
+            inference = Inference(ProfileLikelihood(self._core, basis, Penalty.JEFFREYS, starts), basis)
         else:
             self.existence = Separation(design, basis)
             inference = maximum_likelihood(self.existence)
         super().__init__(design, basis, inference)
 
     @property
-    def model_name(self) -> str:
-        return "Conditional logistic regression" + " with Firth's penalty" * self.penalized
+    def _model_name(self) -> str:
+        return "Conditional logistic regression" + " with Firth's penalty" * self._penalized
 
     @property
     def nobs(self) -> int:
@@ -62,17 +62,17 @@ class ConditionalFit(Fit):
     @property
     def penalized_llf(self) -> float:
         """The log likelihood plus half the log determinant of its information, for a fit with `firth=True`."""
-        if not self.penalized:
+        if not self._penalized:
             raise AttributeError("This fit has no penalty. Use llf, or fit with firth=True.")
-        return self.inference.likelihood.value + self.inference.likelihood.shift
+        return self._inference.likelihood.value + self._inference.likelihood.shift
 
     @cached_property
     def strata_counts(self) -> dict[str, int]:
         """The strata that are informative, and those that are not for each of three reasons."""
         assert self.design.strata is not None
-        assert self.core.strata is not None
+        assert self._core.strata is not None
         events, sizes = (np.bincount(self.design.strata, n) for n in (self.design.successes, self.design.totals))
-        varied = np.bincount(self.core.strata, self.basis.columns.any(axis=0)) > 0
+        varied = np.bincount(self._core.strata, self._basis.columns.any(axis=0)) > 0
         flags = {"informative": varied, "no_events": events == 0, "only_events": events == sizes, "concordant": ~varied}
         return {name: int(np.count_nonzero(among)) for name, among in flags.items()}
 
@@ -80,9 +80,9 @@ class ConditionalFit(Fit):
         """Log odds less the stratum's intercept: only differences within a stratum have a meaning."""
         rows, offsets = new_rows(self._given, new, offset)
         # The intercepts absorb what is constant within strata, and in the rows used every aliased column.
-        absorbed = [column for column, alias in self.basis.aliases.items() if new is None or not alias.relation]
+        absorbed = [column for column, alias in self._basis.aliases.items() if new is None or not alias.relation]
         rows = rows * ~np.isin(np.arange(rows.shape[1]), absorbed)
-        return self.inference.estimates(rows if new is None else self.inference.reduced(rows)) + offsets
+        return self._inference.estimates(rows if new is None else self._inference.reduced(rows)) + offsets
 
     def predict(self, new: Any = None, offset: Any = None, *, strata: Any = None, events: int | None = None) -> Floats:
         """Each member's probability of the event, given its stratum's total; for a grouped row, that of one trial.
@@ -95,7 +95,7 @@ class ConditionalFit(Fit):
         rows, offsets = new_rows(self._given, new, offset)
         sets = read_strata(self._given, self._options, new, rows.sum(axis=1) + offsets, strata, events)
         probabilities = np.full(len(rows), np.nan)
-        probabilities[sets.rows] = member_probabilities(self.inference, rows[sets.rows], offsets[sets.rows], sets)
+        probabilities[sets.rows] = member_probabilities(self._inference, rows[sets.rows], offsets[sets.rows], sets)
         return probabilities
 
     @cached_property
@@ -104,17 +104,17 @@ class ConditionalFit(Fit):
 
     def _fitted(self) -> Floats:
         """Separated rows and strata with one outcome are certain; the others are those of the limiting fit."""
-        likelihood = self.inference.likelihood
-        free = self._informative if self.penalized else self._informative & ~self.existence._separated_in_design
+        likelihood = self._inference.likelihood
+        free = self._informative if self._penalized else self._informative & ~self.existence._separated_in_design
         probabilities = self.design.successes / self.design.totals
         probabilities[free] = cast(ConditionalObjective, likelihood.objective).probabilities(likelihood.point[None])[0]
         return probabilities
 
     def _refit(self, design: Design) -> "ConditionalFit":
-        return ConditionalFit(design, self.penalized)
+        return ConditionalFit(design, self._penalized)
 
     def _background(self) -> Statements:
-        own = {Topic.CONDITIONING: self._conditioning(), Topic.NOTES: wording.event_notes(self.core, self.basis)}
+        own = {Topic.CONDITIONING: self._conditioning(), Topic.NOTES: wording.event_notes(self._core, self._basis)}
         return super()._background() | own
 
     def _conditioning(self) -> list[str]:
@@ -135,7 +135,7 @@ class ConditionalFit(Fit):
         ]
 
     def _objective_sentences(self) -> list[str]:
-        if not self.penalized:
+        if not self._penalized:
             return likelihood_sentences(self, "exact conditional log likelihood")
         return [
             "Maximised the exact conditional log likelihood plus half the log determinant of its information (Firth's "

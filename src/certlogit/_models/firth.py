@@ -25,7 +25,7 @@ MOST_STARTS = 100_000
 
 class FirthFit(Fit):
     kind = "firth"
-    model_name = "Firth logistic regression"
+    _model_name = "Firth logistic regression"
 
     def __init__(self, design: Design, starts: int = 0) -> None:
         basis = build_basis(design)
@@ -36,14 +36,14 @@ class FirthFit(Fit):
     @property
     def penalized_llf(self) -> float:
         """The log likelihood plus half the log determinant of X'WX."""
-        return self.inference.likelihood.value + self.inference.likelihood.shift
+        return self._inference.likelihood.value + self._inference.likelihood.shift
 
     @property
     def leverage(self) -> Floats:
         """The diagonal of the hat matrix, for each data row used."""
-        likelihood, design = self.inference.likelihood, self.design
-        eta = likelihood.point @ self.basis.columns + (0 if design.offset is None else design.offset)
-        variances = Blocks(self.basis.columns).quadratic(likelihood.inverse[None])[0]
+        likelihood, design = self._inference.likelihood, self.design
+        eta = likelihood.point @ self._basis.columns + (0 if design.offset is None else design.offset)
+        variances = Blocks(self._basis.columns).quadratic(likelihood.inverse[None])[0]
         leverage: Floats = design.totals * Link(eta).weight * variances
         return leverage
 

@@ -28,6 +28,13 @@ if TYPE_CHECKING:
 class Fit(BaseFit, ContrastMethods):
     """A fitted model. Its attributes have statsmodels' names, and are indexed by term."""
 
+    # Aliases for _coverage.
+    inference = property(lambda self: self._inference)
+    basis = property(lambda self: self._basis)
+    penalty = property(lambda self: self._penalty)
+    penalized = property(lambda self: self._penalized)
+    model_name = property(lambda self: self._model_name)
+
     @abstractmethod
     def _refit(self, design: Design) -> "Fit": ...
 
@@ -78,7 +85,7 @@ class Fit(BaseFit, ContrastMethods):
     def linear_predictor(self, new: Any = None, offset: Any = None) -> Floats:
         """Log odds for new rows, or for the rows used. NaN where a value is missing or the limit is undetermined."""
         rows, offsets = new_rows(self.design, new, offset)
-        inference = self.inference
+        inference = self._inference
         if inference.separated and new is None and self.kind == "logit":
             ends = np.where(self.design.successes > 0, np.inf, -np.inf)
             return np.where(self.existence.separated, ends, rows @ inference.coefficients + offsets)

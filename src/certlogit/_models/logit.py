@@ -14,7 +14,7 @@ from certlogit._separation.result import Separation
 
 class LogitFit(Fit):
     kind = "logit"
-    model_name = "Logistic regression"
+    _model_name = "Logistic regression"
 
     def __init__(self, design: Design) -> None:
         self.existence = Separation(design, build_basis(design))

@@ -34,27 +34,11 @@ class Pooled(ContrastMethods):
     _columns = ("estimate", *RATIOS, "p_value", *RUBIN_RATIOS, "rubin_p_value", "missing_share")
 
     def __init__(self, fits: list[Fit]) -> None:
-        self.fits = fits
-
-    @cached_property
-    def design(self) -> Design:  # type: ignore[override]
-        """All imputations together, each row with its share of a weight, so that counts are means."""
-        designs = [fit.design for fit in self.fits]
-        variables = {name: np.concatenate([d.source.variables[name] for d in designs]) for name in self._variables}
-        return replace(
-            designs[0],
-            matrix=np.concatenate([design.matrix for design in designs]),
-            successes=np.concatenate([design.successes for design in designs]) / len(designs),
-            totals=np.concatenate([design.totals for design in designs]) / len(designs),
-            source=replace(designs[0].source, variables=variables),
-            offset=None if designs[0].offset is None else np.concatenate([d.offset for d in designs]),
-            strata=None if designs[0].strata is None else np.concatenate([d.strata for d in designs]),
-            exact_factors={},
-        )
+        self.fits, self.design = fits, _stacked([fit.design for fit in fits])
 
     @property
-    def model_name(self) -> str:
-        return f"{self.fits[0].model_name}, pooled over {count(len(self.fits), 'imputation')}"
+    def _model_name(self) -> str:
+        return f"{self.fits[0]._model_name}, pooled over {count(len(self.fits), 'imputation')}"
 
     @property
     def aliased(self) -> dict[str, str]:
@@ -125,12 +109,8 @@ class Pooled(ContrastMethods):
 
     def _pooled(self, parts: list[Combinations]) -> PooledEstimates:
         design = self.fits[0].design
-        df = design.totals.sum() - len(self.fits[0].basis.kept) - len(design.source.stratum_labels)
+        df = design.totals.sum() - len(self.fits[0]._basis.kept) - len(design.source.stratum_labels)
         return PooledEstimates(parts, max(float(df), 1))
-
-    @property
-    def _variables(self) -> list[str]:
-        return list(self.fits[0].design.source.variables)
 
 
 def pool(fits: str | Iterable[Fit], data: Any = None, *, imputation: str | None = None, **options: Any) -> Pooled:
@@ -174,6 +154,23 @@ def split_imputations(data: Any, imputation: str | None) -> dict[Any, Any]:
     return {level: frame[at] if isinstance(frame, pd.DataFrame) else frame.filter(at) for level, at in flags.items()}
 
 
+def _stacked(designs: list[Design]) -> Design:
+    """All imputations together, each row with its share of a weight, so that counts are means."""
+    variables = {
+        name: np.concatenate([d.source.variables[name] for d in designs]) for name in designs[0].source.variables
+    }
+    return replace(
+        designs[0],
+        matrix=np.concatenate([design.matrix for design in designs]),
+        successes=np.concatenate([design.successes for design in designs]) / len(designs),
+        totals=np.concatenate([design.totals for design in designs]) / len(designs),
+        source=replace(designs[0].source, variables=variables),
+        offset=None if designs[0].offset is None else np.concatenate([d.offset for d in designs]),
+        strata=None if designs[0].strata is None else np.concatenate([d.strata for d in designs]),
+        exact_factors={},
+    )
+
+
 def _fit_each(formula: str, sets: dict[Any, Any], options: dict[str, Any]) -> list[Fit]:
     fits: list[Fit] = []
     with progress("Fitting the imputations", len(sets)) as advance:
@@ -188,11 +185,11 @@ def _fit_each(formula: str, sets: dict[Any, Any], options: dict[str, Any]) -> li
 
 def _check_poolable(first: Fit, fit: Fit, name: str) -> None:
     ours, theirs = first.design, fit.design
-    if fit.model_name != first.model_name:
-        raise InputError(f"{name} is a fit of another kind ({fit.model_name}) than the first ({first.model_name}).")
+    if fit._model_name != first._model_name:
+        raise InputError(f"{name} is a fit of another kind ({fit._model_name}) than the first ({first._model_name}).")
     if isinstance(fit, Calibrated) and fit.method == "flic":
         raise InputError("FLIC's intercept has no profile to combine. Pool the Firth fits: their slopes are the same.")
-    if fit.inference.separated:
+    if fit._inference.separated:
         raise InputError(f"{name} has infinite estimates, which cannot be pooled. Fit each with Firth's penalty.")
     if not np.isclose(theirs.totals.sum(), ours.totals.sum(), rtol=1e-9):
         raise InputError(

@@ -155,7 +155,7 @@ class PublicationTable(Derived):
         )
         estimand, intervals, _ = self._notes(alpha, method)
         warned = cautions(self, self.statements(alpha, method))
-        notes = [f"{self.model.model_name}; {size}.", *estimand, *intervals, *warned]
+        notes = [f"{self.model._model_name}; {size}.", *estimand, *intervals, *warned]
         depths = [line.depth for section in self._sections for line in section.lines]
         return markup.Sheet(["Characteristic", "Events / N", *columns], rows, depths, notes)
 
@@ -185,7 +185,7 @@ class PublicationTable(Derived):
             )
         if len(self._prefixes) > 1:
             estimand.append("A crude odds ratio (OR) is from the same rows, without the other covariates.")
-        how = "Wald's" if method == "wald" else f"by profile {_fits(self.model)[0].penalty.value}likelihood"
+        how = "Wald's" if method == "wald" else f"by profile {_fits(self.model)[0]._penalty.value}likelihood"
         if pooled:
             how = "by Rubin's rules" if method == "wald" else "by combining the imputations' profiles"
         intervals = [f"Confidence intervals (CI) and p-values are {how}."]
@@ -293,7 +293,7 @@ def _alone(model: Model, variables: frozenset[str]) -> Model:
 
 def _term_pvalue(model: Model, variables: frozenset[str], method: str) -> float:
     fits = _fits(model)
-    if method == "wald" and fits[0].inference.separated:
+    if method == "wald" and fits[0]._inference.separated:
         return np.nan
     tests = [test_columns(fit, containing(fit.design, variables), "", method) for fit in fits]
     return pooled_pvalue(tests) if len(tests) > 1 else tests[0].pvalue

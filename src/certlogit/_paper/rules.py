@@ -122,7 +122,10 @@ class PooledEstimates(Estimates):
         return outermost
 
     def _solve(self, which: Ints, goals: Floats, values: Floats, slopes: Floats, nearby: bool) -> None:
-        """Move the values until their deviates are the goals. Those are nearly linear, so a few secants will do."""
+        """Move the values until their deviates are the goals. Those are nearly linear, so a few secants will do.
+
+        SciPy's solvers need a bracket first, and take a third longer.
+        """
         low, high = np.full(len(which), -np.inf), np.full(len(which), np.inf)
         active, moves, before = np.arange(len(which)), np.full(len(which), np.nan), np.zeros(len(which))
         with progress("Combining the profiles") as advance:

@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 def combine(fit: BaseFit, differences: Differences, reported: bool = False) -> Combinations:
     """`reported` takes the rows as weights for the coefficients as they are shown, aliased columns dropped."""
-    (plus, minus, shifts), inference, obstacles = differences, fit.inference, dict[int, str]()
+    (plus, minus, shifts), inference, obstacles = differences, fit._inference, dict[int, str]()
     rows, sizes = fit._widened(plus.matrix - minus.matrix), fit._widened(abs(plus.matrix) + abs(minus.matrix))
     for column, broken in () if reported else inference.broken(rows, sizes):
-        relation = inference.basis.aliases[column].describe(column, fit.design.names, fit.family.has_strata)
+        relation = inference.basis.aliases[column].describe(column, fit.design.names, fit._family.has_strata)
         obstacles |= dict.fromkeys(np.flatnonzero(broken).tolist(), relation)
     rows[:, list(inference.basis.aliases)] = 0
     known = ~np.isnan(rows.sum(axis=1) + shifts)

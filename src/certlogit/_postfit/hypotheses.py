@@ -19,7 +19,7 @@ def joint_test(
     fit: BaseFit, units: Floats, terms: str | Iterable[str], null: ArrayLike, method: str | None
 ) -> JointTest:
     method, columns = read_method(method), np.array(columns_of(fit.design, terms))
-    nulls, kept = read_nulls(null, len(columns)), np.isin(columns, fit.basis.kept)
+    nulls, kept = read_nulls(null, len(columns)), np.isin(columns, fit._basis.kept)
     names = tuple(fit.design.names[column] for column in columns)
     if not kept.any():
         raise InputError(f"There is nothing to test: {'; '.join(fit.aliased[name] for name in names)}.")
@@ -29,15 +29,15 @@ def joint_test(
 
 def test_rows(fit: BaseFit, rows: Floats, nulls: Floats, names: tuple[str, ...], method: str) -> JointTest:
     """That independent combinations take these values."""
-    inference = fit.inference
+    inference = fit._inference
     compute = {"profile": inference.joint_ratio, "score": inference.joint_score, "wald": inference.joint_wald}[method]
     return chi_squared_test(test_name(fit, method), names, compute(rows, nulls), len(rows))
 
 
 def test_name(fit: BaseFit, method: str) -> str:
     if method == "profile":
-        return "Penalized ratio test" if fit.penalized else "Likelihood ratio test"
-    return "Wald test" if method == "wald" else "Penalized score test" if fit.penalized else "Score test"
+        return "Penalized ratio test" if fit._penalized else "Likelihood ratio test"
+    return "Wald test" if method == "wald" else "Penalized score test" if fit._penalized else "Score test"
 
 
 def read_method(method: str | None) -> str:

@@ -79,7 +79,7 @@ def test_columns(fit: BaseFit, columns: list[int], name: str, method: str) -> Jo
 
 def column_constraints(fit: BaseFit, columns: list[int]) -> Floats | Design:
     """The coefficients to set to zero or, where that is not the whole story, the smaller model."""
-    design, aliases = fit.design, fit.basis.aliases
+    design, aliases = fit.design, fit._basis.aliases
     shared = any(not alias.relation.keys().isdisjoint(columns) for at, alias in aliases.items() if at not in columns)
     if shared or (design.intercept is None and design.strata is None):
         return without(design, columns)
@@ -120,9 +120,9 @@ def test_nonlinearity(fit: BaseFit, variable: str, method: str | None) -> JointT
 def compare(fit: BaseFit, other: BaseFit, method: str | None) -> JointTest:
     if not isinstance(other, BaseFit):
         raise InputError(f"compare takes another fit, but got a {type(other).__name__}.")
-    if fit.model_name != other.model_name:
-        raise InputError(f"Both fits must be of one kind, but they are: {fit.model_name}; {other.model_name}.")
-    smaller, larger = sorted([other, fit], key=lambda each: len(each.basis.kept))
+    if fit._model_name != other._model_name:
+        raise InputError(f"Both fits must be of one kind, but they are: {fit._model_name}; {other._model_name}.")
+    smaller, larger = sorted([other, fit], key=lambda each: len(each._basis.kept))
     if not np.array_equal(fit.design.source.rows, other.design.source.rows):
         raise InputError(
             f"The fits use different rows ({fit.nobs:,} and {other.nobs:,}), perhaps for missing values. "
@@ -159,7 +159,7 @@ def without(design: Design, dropped: Collection[int]) -> Design:
 
 def constraints(fit: BaseFit, smaller: Design, advice: str = "") -> Floats:
     """Independent combinations of the coefficients that are all zero just in the smaller model."""
-    basis, design = fit.basis, fit.design
+    basis, design = fit._basis, fit.design
     inner = build_basis(take_rows(smaller, informative_rows(smaller))).columns
     coordinates = inner @ basis.columns.T @ basis.gram_inverse
     if (np.sqrt(((coordinates @ basis.columns - inner) ** 2).mean(axis=1)) > NESTED).any():
@@ -175,11 +175,11 @@ def _test(fit: BaseFit, null: Floats | Design, name: str, method: str, advice: s
     rows = constraints(fit, null, advice) if isinstance(null, Design) else null
     if not len(rows):
         return chi_squared_test(test_name(fit, method), (name,), np.nan, 0)
-    if isinstance(null, Design) and fit.inference.separated and fit.kind != "firth":
+    if isinstance(null, Design) and fit._inference.separated and fit.kind != "firth":
         # Rounded constraints would fall off the faces of the cone, but without a penalty a refit is the same thing.
         if method != "profile":
             raise InputError(f"Some estimates are infinite, so {name} has only the ratio test (method='profile').")
-        fall = fit.inference.likelihood.value - fit._refit(null).inference.likelihood.value
+        fall = fit._inference.likelihood.value - fit._refit(null)._inference.likelihood.value
         return chi_squared_test(test_name(fit, method), (name,), 2 * max(fall, 0), len(rows))
     return test_rows(fit, fit._widened(rows), np.zeros(len(rows)), (name,), method)
 

@@ -91,10 +91,10 @@ def _we(verb: str, fragment: str) -> str:
 
 
 def _model(fit: Fit) -> list[str]:
-    if fit.family.has_strata:
+    if fit._family.has_strata:
         sentence = "We fitted a logistic regression by the exact conditional likelihood, given each stratum's number "
         sentence += "of events (Breslow and Day 1980)"
-        sentences = [sentence + ", with Firth's penalty (Firth 1993; Heinze and Puhr 2010)" * fit.penalized + "."]
+        sentences = [sentence + ", with Firth's penalty (Firth 1993; Heinze and Puhr 2010)" * fit._penalized + "."]
     elif fit.kind == "firth":
         sentences = [
             "We fitted a logistic regression by Firth's penalized likelihood (Firth 1993; Heinze and Schemper 2002)."
@@ -102,7 +102,7 @@ def _model(fit: Fit) -> list[str]:
     else:
         return ["We fitted a logistic regression by maximum likelihood."]
     optimum = (fit.firth if isinstance(fit, Calibrated) else fit).optimum
-    if fit.penalized or isinstance(fit, Calibrated):
+    if fit._penalized or isinstance(fit, Calibrated):
         found = "proved to be global" if optimum.proved else f"the highest found from {count(optimum.starts, 'start')}"
         sentences += [f"Its maximum was {found}."] * (optimum.proved or optimum.starts > 1)
     if isinstance(fit, Calibrated):
@@ -122,7 +122,7 @@ def _existence(existence: Separation) -> str:
 def _intervals(fit: Fit, alpha: float, method: str) -> str:
     if method == "wald":
         return f"We report {percent(alpha)} Wald confidence intervals and two-sided Wald tests."
-    kind = f"{fit.penalty.value}likelihood"
+    kind = f"{fit._penalty.value}likelihood"
     exception = ", but Wald's for the intercept" * (isinstance(fit, Calibrated) and fit.method == "flic")
     return (
         f"We report {percent(alpha)} profile {kind} confidence intervals (Venzon and Moolgavkar 1988) and two-sided "

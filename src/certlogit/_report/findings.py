@@ -120,7 +120,7 @@ def _existence(result: Result) -> list[str]:
     rows = count(int(existence.separated.sum()), "row")
     answer = f"No. The model can predict the outcome of {rows} perfectly ({existence.status} separation), so ordinary "
     answer += "maximum likelihood has no finite answer for some coefficients."
-    if isinstance(result, Fit) and (result.penalized or result.kind == "firth"):
+    if isinstance(result, Fit) and (result._penalized or result.kind == "firth"):
         answer += " The penalty makes them finite, so their size owes something to the method and not only the data."
     return [answer + noise]
 

@@ -27,7 +27,7 @@ class RiskResult(Derived):
     """`fit` is what the risks come from: for a Firth fit its FLAC refit, unless `calibration` says otherwise."""
 
     def __init__(self, fit: BaseFit, calibration: str | None) -> None:
-        if fit.family.has_strata:
+        if fit._family.has_strata:
             raise InputError(
                 "A conditional fit has no risks: conditioning removed the intercepts. Compare covariate settings with "
                 "contrast(), or get the probabilities within strata from predict()."
@@ -70,7 +70,7 @@ class Risks(RiskResult):
         super().__init__(fit, calibration)
         rows, offsets = new_rows(self.design, new, offset)
         first, self._number = distinct_rows([*np.nan_to_num(rows, nan=np.inf).T, np.nan_to_num(offsets, nan=np.inf)])
-        products = new_products(self.design, new, rows) if self.fit.inference.separated else {}
+        products = new_products(self.design, new, rows) if self.fit._inference.separated else {}
         products = {column: tuple(part[first] for part in parts) for column, parts in products.items()}
         self._log_odds = self.fit._combine(Differences.of_rows(rows[first], products)._replace(shifts=offsets[first]))
         own = pd.Index(self.design.source.rows) if new is None else pd.RangeIndex(len(rows))

@@ -62,11 +62,11 @@ class StandardizedRisks(RiskResult):
             offsets = people.offsets if own is None else np.repeat(own, len(rows))
             log_odds = self.fit._combine(st.Differences.of_rows(rows, products)._replace(shifts=offsets))
             self._obstacles |= {st.describe(setting): why for why in log_odds.obstacles.values()}
-            rows = self.fit.inference.reduced(self.fit._widened(rows))
+            rows = self.fit._inference.reduced(self.fit._widened(rows))
             self._averages.append(Average(rows, offsets, people.weights))
             risks.append(min(people.weights @ expit(log_odds.estimates), 1))
         self._risks = np.array(risks)
-        self._limiting = self.fit.inference.separated or bool(np.isinf(self.fit.params).any())
+        self._limiting = self.fit._inference.separated or bool(np.isinf(self.fit.params).any())
         self._tidied: dict[tuple[float, str], pd.DataFrame] = {}
 
     @property
@@ -135,7 +135,7 @@ class StandardizedRisks(RiskResult):
 
     def _inferred(self, z: float, method: str, usable: Any) -> tuple[Floats, Floats]:
         limits, statistics = np.full((len(usable), 2), np.nan), np.full(len(usable), np.nan)
-        inference, (base, *others), measures = self.fit.inference, self._averages, self._measures
+        inference, (base, *others), measures = self.fit._inference, self._averages, self._measures
         if self._limiting or not usable.any():
             return limits, statistics
         functions: list[Smooth] = [each.log_odds for each in self._averages]
@@ -156,7 +156,7 @@ class StandardizedRisks(RiskResult):
             return np.select(scales, [expit(limits), np.exp(limits)], limits), statistics
 
     def _wald(self, functions: list[Smooth], bounded: Any, z: float) -> tuple[Floats, Floats]:
-        inference = self.fit.inference
+        inference = self.fit._inference
         values, gradients = map(np.array, zip(*(each(inference.coefficients) for each in functions), strict=True))
         errors = inference.standard_errors(gradients)
         with np.errstate(all="ignore"):
