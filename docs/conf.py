@@ -14,7 +14,6 @@ extensions = ["myst_parser", "numpydoc", "sphinx.ext.autodoc", "sphinx.ext.autos
 templates_path = exclude_patterns = ["_templates"]
 default_role = "code"
 nitpicky = True  # a link to a name that has no page is an error
-nitpick_ignore_regex = [("py:class", r"(pandas|numpy)\..*")]
 smartquotes = False  # strings in the text are typed by readers
 myst_heading_anchors = 4
 suppress_warnings = ["config.cache"]  # about the functions in autosummary_context

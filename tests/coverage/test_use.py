@@ -49,7 +49,7 @@ def matched(firth):
 
 
 @pytest.mark.parametrize(
-    "fit", [DOSED, cl.logit("y ~ x", DOSES, trials="n"), matched(False), matched(True)], ids=lambda fit: fit.model_name
+    "fit", [DOSED, cl.logit("y ~ x", DOSES, trials="n"), matched(False), matched(True)], ids=lambda fit: fit._model_name
 )
 @pytest.mark.parametrize("slope", [0.8, [-1, 0, 0.3, 2.5]])
 def test_simulation_agrees_with_enumeration(fit, slope):

@@ -43,11 +43,11 @@ def study_fit(fit: Fit, truths: Floats, interval: str, alpha: float, plan: Sampl
         raise InputError("Coverage draws a new outcome for each observation, so weights must be whole numbers.")
     if fit.design.totals.sum() > MOST_OBSERVATIONS:
         raise LimitError(f"coverage takes up to {MOST_OBSERVATIONS:,} observations.")
-    design, basis = condensed(take_rows(fit.design, informative_rows(fit.design)), fit.basis)
+    design, basis = condensed(take_rows(fit.design, informative_rows(fit.design)), fit._basis)
     calibration = fit.method if isinstance(fit, Calibrated) else None
-    starts = (fit.firth if isinstance(fit, Calibrated) else fit).inference.likelihood.batch.effort.least_starts
+    starts = (fit.firth if isinstance(fit, Calibrated) else fit)._inference.likelihood.batch.effort.least_starts
     extremes = np.array([truths.min(axis=0), truths.max(axis=0)])
-    refit = Refitter(design, basis, fit.penalty, interval == "wald", critical_z(alpha), extremes, starts, calibration)
+    refit = Refitter(design, basis, fit._penalty, interval == "wald", critical_z(alpha), extremes, starts, calibration)
     points = np.linalg.solve(basis.transform[basis.kept], truths[:, basis.kept].T).T.astype(float)
     if not abs(points).max(initial=0) < FARTHEST:
         raise InputError(f"truth gives log odds beyond {FARTHEST:,.0f}. It is on the scale of params: log odds ratios.")
@@ -67,7 +67,7 @@ def study_fit(fit: Fit, truths: Floats, interval: str, alpha: float, plan: Sampl
         for truth, point in zip(truths, points, strict=True)
     ]
     # Any coefficient has an outcome that its own column separates, whether or not that outcome was drawn.
-    always_finite = np.full(len(design.names), fit.penalized or calibration is not None)
+    always_finite = np.full(len(design.names), fit._penalized or calibration is not None)
     if calibration and design.intercept is not None:
         always_finite[design.intercept] = False
     return Study(stacked(figures), always_finite & np.isfinite(fitted.answers.estimate).all(axis=0), bool(space), count)

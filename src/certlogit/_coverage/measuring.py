@@ -181,7 +181,7 @@ def _finite_estimates(result: Measurable) -> Floats:
         estimates[lost] = result.median_unbiased.fillna(0).to_numpy()[lost]
     elif lost.any():
         firth = ProfileLikelihood(
-            take_rows(result.design, informative_rows(result.design)), result.basis, Penalty.JEFFREYS
+            take_rows(result.design, informative_rows(result.design)), result._basis, Penalty.JEFFREYS
         )
-        estimates[result.basis.kept] = (firth.transform @ firth.point)[result.basis.kept]
+        estimates[result._basis.kept] = (firth.transform @ firth.point)[result._basis.kept]
     return estimates

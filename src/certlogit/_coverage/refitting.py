@@ -111,6 +111,8 @@ class Refitter:
         fit = FirthFit(replace(self.design, successes=outcome), self.starts)._calibrated(calibration)
         units = fit._units
         bounds = (
-            fit.inference.wald_limits(units, self.z) if self.wald else fit.inference.intervals(units, self.z**2 / 2)[0]
+            fit._inference.wald_limits(units, self.z)
+            if self.wald
+            else fit._inference.intervals(units, self.z**2 / 2)[0]
         )
-        return Answers(fit.inference.estimates(units), *bounds.T)
+        return Answers(fit._inference.estimates(units), *bounds.T)

@@ -170,9 +170,6 @@ class Coverage(Result):
             Topic.NOTES: self._notes(),
         }
 
-    interval_name = property(lambda self: self._interval_name)  # transitional
-    on_ratio_scale = property(lambda self: self._on_ratio_scale)  # transitional
-
     def _sampling(self) -> list[str]:
         if not self._is_fit:
             fixed = "the margins" if self._on_ratio_scale else "the other sufficient statistics, as they were observed"

@@ -28,13 +28,6 @@ if TYPE_CHECKING:
 class Fit(BaseFit, ContrastMethods):
     """A fitted model. Its attributes have statsmodels' names, and are indexed by term."""
 
-    # Aliases for _coverage.
-    inference = property(lambda self: self._inference)
-    basis = property(lambda self: self._basis)
-    penalty = property(lambda self: self._penalty)
-    penalized = property(lambda self: self._penalized)
-    model_name = property(lambda self: self._model_name)
-
     @abstractmethod
     def _refit(self, design: Design) -> "Fit": ...
 

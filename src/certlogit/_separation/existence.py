@@ -226,15 +226,6 @@ class Existence(Result):
     def _problem(self) -> dict[str, Any]:
         return certificate_problem(self.design)
 
-    basis = property(lambda self: self._basis)  # transitional
-    informative = property(lambda self: self._informative)  # transitional
-    tendencies = property(lambda self: self._tendencies)  # transitional
-    separated_in_design = property(lambda self: self._separated_in_design)  # transitional
-    likelihood = property(lambda self: self._likelihood)  # transitional
-    core = property(lambda self: self._core)  # transitional
-    cone = property(lambda self: self._cone)  # transitional
-    verdict = property(lambda self: self._verdict)  # transitional
-
     def _culprits(self) -> str:
         slopes = {
             column: found for column, found in self._evidence.items() if found and column != self.design.intercept

@@ -352,8 +352,6 @@ class TableAnalysis(Result):
         row |= {"p_value": math.exp(log_p), "log_p": log_p, "median_unbiased": self.median_unbiased}
         return pd.DataFrame([row | {"odds_ratio": self.estimate, "or_lower": lower, "or_upper": upper}])
 
-    layout = property(lambda self: self._layout)  # transitional
-
     def _rule(self, method: str | None, alternative: str | None) -> Rule:
         return choose_rule(method, alternative, Rule(self.method, self.alternative), TABLE_METHODS)
 
