@@ -31,8 +31,10 @@ docs: $(VENV)/.docs
 	rm -rf site docs/api
 	$(BIN)/sphinx-build --quiet --fail-on-warning docs site
 
-# Install one after another what the checks need, so that they can then run side by side.
-tools: $(VENV)/.test $(VENV)/.lint $(VENV)/.docs
+# Install at once what the checks need, so that they can then run side by side.
+tools: | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[test,lint,docs]"
+	touch $(VENV)/.test $(VENV)/.lint $(VENV)/.docs
 
 benchmark: $(VENV)/.benchmark
 	$(BIN)/python benchmarks/run.py $(AREAS)

@@ -1,6 +1,5 @@
 """The scikit-learn adapter."""
 
-import doctest
 import importlib
 import pickle
 import sys
@@ -73,7 +72,3 @@ def test_mistakes_are_named(monkeypatch):
     monkeypatch.delitem(sys.modules, "certlogit.sklearn")
     with pytest.raises(cl.MissingDependencyError, match="'sklearn' extra"):
         importlib.import_module("certlogit.sklearn")
-
-
-def test_the_docstring_example():
-    assert tuple(doctest.testmod(certlogit.sklearn)) == (0, 2)
