@@ -18,7 +18,18 @@ SCREEN_WIDTH = 100
 
 
 class Topic(StrEnum):
-    """The things that a complete account keeps apart, in the order in which they are told."""
+    """The topics of a result's `statements`, in the order in which a summary tells them.
+
+    They are DATA, EXISTENCE, CONDITIONING, OBJECTIVE, EXACT, ACCURACY, COVERAGE and NOTES. Each is also a string:
+    its heading in the summary.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+    >>> fit.statements()[cl.Topic.COVERAGE][0]
+    '95% profile penalized likelihood intervals, and penalized likelihood ratio tests.'
+    """
 
     DATA = "Data"
     EXISTENCE = "Existence"
@@ -35,7 +46,15 @@ _ABOVE_TABLE = (Topic.DATA, Topic.EXISTENCE, Topic.CONDITIONING, Topic.OBJECTIVE
 
 
 class Summary(str):
-    """Text that shows as itself at a prompt and in a notebook."""
+    """A string that shows as itself, without quotes, at a prompt and in a notebook.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+    >>> fit.summary().splitlines()[0]
+    'Firth logistic regression: HG ~ NV + PI + EH'
+    """
 
     def __repr__(self) -> str:
         return str(self)
@@ -45,7 +64,17 @@ class Summary(str):
 
 
 class Result(ABC):
-    """An answer. Costly parts are computed on first use."""
+    """What every analysis returns: an answer in words, a table of numbers and a certificate.
+
+    Costly parts are computed on first use.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+    >>> isinstance(fit, cl.Result), fit.title
+    (True, 'Firth logistic regression: HG ~ NV + PI + EH')
+    """
 
     kind: ClassVar[str]
 
@@ -56,11 +85,53 @@ class Result(ABC):
 
     @abstractmethod
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:
-        """Plain sentences by topic, the main one first. They name no row of the data."""
+        """The sentences of the summary, by topic. They name no row of the data.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : str, optional
+            The kind of interval and test, such as "wald" for a fit or "mid-p" for an exact result. By default the
+            result's own.
+
+        Returns
+        -------
+        dict
+            For each `Topic`, a list of sentences with the main one first.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> fit.statements()["Intervals"][0]
+        '95% profile penalized likelihood intervals, and penalized likelihood ratio tests.'
+        """
 
     @abstractmethod
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> "pd.DataFrame":
-        """The numbers, one row for each term."""
+        """The numbers as a data frame.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : str, optional
+            The kind of interval and test, such as "wald" for a fit or "mid-p" for an exact result. By default the
+            result's own.
+
+        Returns
+        -------
+        DataFrame
+            One row for each term. Where there is an odds ratio, it has `odds_ratio`, `or_lower` and `or_upper`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> fit.tidy()["odds_ratio"].round(2).tolist()
+        [43.58, 18.71, 0.97, 0.07]
+        """
 
     @abstractmethod
     def _table(self, alpha: float, method: str | None) -> list[list[str]]:
@@ -80,14 +151,58 @@ class Result(ABC):
         return problem_digest(self._problem())
 
     def certificate(self, alpha: float = 0.05, method: str | None = None) -> dict[str, Any]:
-        """The problem and the numbers of `tidy(alpha, method)`, with witnesses, ready for `json.dump` and `verify`."""
+        """The problem and the numbers of `tidy`, with what `verify` needs to check them.
+
+        It holds the data of the problem, so share it only as you would share those.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : str, optional
+            The kind of interval and test, such as "wald" for a fit or "mid-p" for an exact result. By default the
+            result's own.
+
+        Returns
+        -------
+        dict
+            Plain values, ready for `json.dump`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> cl.verify(fit.certificate()).ok
+        True
+        """
         problem = plain(self._problem())
         return {"format": FORMAT, "kind": self.kind, "sha256": self.sha256, "problem": problem} | {
             "claims": self._claims(alpha, method)
         }
 
     def summary(self, alpha: float = 0.05, method: str | None = None) -> Summary:
-        """The whole answer on one screen."""
+        """The whole answer on one screen: the data, the method, the table and what is known of its accuracy.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : str, optional
+            The kind of interval and test, such as "wald" for a fit or "mid-p" for an exact result. By default the
+            result's own.
+
+        Returns
+        -------
+        Summary
+            A string to print.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> fit.summary().splitlines()[0]
+        'Firth logistic regression: HG ~ NV + PI + EH'
+        """
         above, below = ("\n".join(starmap(_paragraph, part.items())) for part in self._paragraphs(alpha, method))
         return Summary("\n\n".join([printable(self.title), above, grid(self._table(alpha, method)), below]))
 

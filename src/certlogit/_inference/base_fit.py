@@ -72,14 +72,14 @@ class BaseFit(Model):
 
     @cached_property
     def existence(self) -> "Separation":
-        """Whether the unpenalized estimate exists."""
+        """Whether the unpenalized estimate exists, as `separation` gives it."""
         from certlogit._separation.result import Separation
 
         return Separation(self.design, self._basis)
 
     @property
     def nobs(self) -> int:
-        """The data rows used."""
+        """The number of data rows used."""
         return len(self.design.matrix)
 
     @property
@@ -88,6 +88,20 @@ class BaseFit(Model):
         return self._basis.describe_aliases(self.design)
 
     def cov_params(self) -> pd.DataFrame:
+        """The covariance matrix of the coefficients: the inverse of the information.
+
+        Returns
+        -------
+        DataFrame
+            By term; NaN for a coefficient that is not finite.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> fit.cov_params().loc["NV"].round(3).tolist()
+        [-0.232, 2.405, -0.01, 0.199]
+        """
         return pd.DataFrame(self._inference.covariance(self._units), self._index, self._index)
 
     @property
@@ -96,11 +110,55 @@ class BaseFit(Model):
         return self._inference.likelihood.loglik + 0.0
 
     def gaps(self, alpha: float = 0.05) -> dict[str, list[tuple[float, float]]]:
-        """By term, the stretches inside its profile interval that the ratio test rejects."""
+        """The stretches inside each profile interval that the ratio test rejects.
+
+        There can be some only where a penalized likelihood has several maxima.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+
+        Returns
+        -------
+        dict
+            For each term that has any, a list of (low, high) on the log odds scale.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth(X=[0, 0, 3, 3, 5, 5, 5, 5, 6, 1000], y=[0, 0, 0, 1, 1, 1, 1, 1, 1, 1])
+        >>> [(round(low, 3), round(high, 3)) for low, high in fit.gaps()["x1"]]
+        [(0.006, 0.732)]
+
+        The accepted slopes form two pieces, one on each side of this stretch.
+        """
         return {self.design.names[at]: list(stretches) for at, stretches in self._coefficients.gaps(alpha).items()}
 
     def profile(self, term: str, values: ArrayLike) -> "pd.Series[float]":
-        """The ratio statistic for each of these values of one coefficient."""
+        """The ratio statistic with one coefficient held at each of some values, and the others refitted.
+
+        Parameters
+        ----------
+        term : str
+            The name of one coefficient.
+        values : array_like
+            Its values, on the log odds scale.
+
+        Returns
+        -------
+        Series
+            Twice the fall of the (penalized) log likelihood, by value.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> fit.profile("NV", [0, 2, 8]).round(2).tolist()
+        [6.8, 0.46, 3.99]
+
+        Only 2 has a statistic below 3.84, so it alone is in the 95% interval.
+        """
         grid = np.atleast_1d(np.asarray(values, dtype=float))
         if grid.ndim != 1 or not np.isfinite(grid).all():
             raise InputError("values must be a list of finite numbers, on the log odds scale.")

@@ -20,13 +20,43 @@ PROOFS = {
 
 @dataclass(frozen=True, repr=False)
 class Optimum:
+    """What is known about a fit's maximum. It says nothing about the coverage of the intervals.
+
+    Attributes
+    ----------
+    objective : float
+        The maximised log likelihood, with its penalty if it has one.
+    gradient_norm : float
+        The distance to the stationary point, in standard errors.
+    condition : float
+        The condition number of the information, with the covariates centred and scaled.
+    proof : str or None
+        Why the maximum is global: "concave", "saturated", "bound" or, under separation, "limiting". None where it
+        was screened or searched for.
+    starts : int
+        The number of starts made.
+    hits : int
+        How many of them led to the estimate.
+    others : DataFrame
+        The other local maxima found, highest first: their coefficients and `penalized_llf`.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth(X=[0, 0, 3, 3, 5, 5, 5, 5, 6, 1000], y=[0, 0, 0, 1, 1, 1, 1, 1, 1, 1])
+    >>> fit.optimum.proved, len(fit.optimum.others)
+    (False, 1)
+
+    A search found one other local maximum, and the estimate is the higher of the two.
+    """
+
     objective: float
-    gradient_norm: float  # sqrt(g' I^-1 g): the distance to the stationary point, in standard errors
-    condition: float  # of the information, with the covariates centred and scaled
-    proof: str | None  # a key of PROOFS, "limiting" under separation, or None where it was screened or searched
+    gradient_norm: float
+    condition: float
+    proof: str | None
     starts: int
-    hits: int  # the starts that led to it
-    others: pd.DataFrame  # the other local maxima found, highest first: their coefficients and objective
+    hits: int
+    others: pd.DataFrame
 
     @property
     def proved(self) -> bool:
@@ -35,6 +65,7 @@ class Optimum:
 
     @property
     def sensitive_to_start(self) -> bool:
+        """Whether another local maximum was found."""
         return len(self.others) > 0
 
     def _sentences(self) -> list[str]:

@@ -33,7 +33,7 @@ class Model(Result):
     @property
     @abstractmethod
     def aliased(self) -> dict[str, str]:
-        """The columns that were dropped, each with its relation to the others."""
+        """The columns that were dropped, each with its relation to the others. Their results are NaN."""
 
     @property
     @abstractmethod
@@ -42,29 +42,88 @@ class Model(Result):
 
     @property
     def title(self) -> str:
+        """The kind of model, and its formula."""
         return f"{self._model_name}: {self.design.source.label}"
 
     @property
     def params(self) -> "pd.Series[float]":
+        """The coefficients, on the log odds scale; for pooled fits, their means.
+
+        One that does not exist is inf, -inf or NaN.
+        """
         return self._series(self._coefficients.estimates)
 
     @property
     def bse(self) -> "pd.Series[float]":
+        """Standard errors, from the inverse of the information; for pooled fits, by Rubin's rules."""
         return self._series(self._coefficients.errors)
 
     @property
     def pvalues(self) -> "pd.Series[float]":
+        """Two-sided p-values for a coefficient of zero, which agree with the profile intervals."""
         return self._series(chi2_tail(self._coefficients.statistics("profile")))
 
     @property
     def log_pvalues(self) -> "pd.Series[float]":
+        """The natural logarithms of `pvalues`, which do not underflow."""
         return self._series(chi2_log_tail(self._coefficients.statistics("profile")))
 
     def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+        """Confidence limits of the coefficients, on the log odds scale.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, default "profile"
+            The kind of interval and test. For pooled fits "wald", or "rubin", is Rubin's rules.
+
+        Returns
+        -------
+        DataFrame
+            The columns `lower` and `upper`, by term.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> fit.conf_int().loc["NV"].round(2).tolist()
+        [0.61, 7.85]
+
+        The interval excludes 0, so the odds ratio of NV is above 1 at the 5% level.
+        """
         bounds = self._coefficients.limits(alpha, self._method(method))
         return pd.DataFrame(bounds, self._index, _labels(("lower", "upper")).view(), copy=False)
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+        """The coefficients with their limits, tests and odds ratios.
+
+        The odds ratios are the exponentials of the coefficients, which mean nothing for single columns of a spline
+        or a polynomial. Use `contrast` or `curve` for those.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, default "profile"
+            The kind of interval and test.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `term`: `estimate`, `std_error`, `lower` and `upper` on the log odds scale; the
+            chi-squared `statistic`, `p_value` and its logarithm `log_p`; and `odds_ratio`, `or_lower` and
+            `or_upper`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> fit.tidy().set_index("term").loc["NV", ["odds_ratio", "or_lower", "or_upper"]].round(1).tolist()
+        [18.7, 1.8, 2577.6]
+
+        With PI and EH held fixed, NV multiplies the odds by 18.7, and by at least 1.8 with 95% confidence.
+        """
         return pd.DataFrame({"term": self.design.names} | self._coefficients.columns(alpha, self._method(method)))
 
     @property
@@ -124,10 +183,31 @@ class Derived(Result):
 
     @property
     def sha256(self) -> str:
+        """The hash of the fit's problem."""
         return self.model.sha256
 
     def certificate(self, alpha: float = 0.05, method: str | None = None) -> dict[str, Any]:
-        """The fit's certificate. The checker verifies the fit, and lists what was derived from it as not checked."""
+        """The fit's certificate. `verify` checks the fit, and lists what was derived from it as not checked.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, default "profile"
+            The kind of interval and test.
+
+        Returns
+        -------
+        dict
+            Plain values, ready for `json.dump`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> cl.verify(fit.contrast({"EH": 2}, {"EH": 1}).certificate()).ok
+        True
+        """
         certificate = self.model.certificate(alpha, method)
         return certificate | {"claims": certificate["claims"] | self._claims(alpha, method)}
 

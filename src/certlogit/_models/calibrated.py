@@ -40,6 +40,7 @@ class Calibrated(Fit):
 
     @cached_property
     def existence(self) -> Separation:
+        """Whether the unpenalized estimate exists, as `separation` gives it."""
         return self.firth.existence
 
     @property
@@ -63,6 +64,23 @@ class Calibrated(Fit):
 
 
 class Flic(Calibrated):
+    """A Firth fit with its intercept refitted, as `flic` returns it.
+
+    The slopes keep Firth's intervals, and the intercept has Wald's.
+
+    Attributes
+    ----------
+    firth : FirthFit
+        The fit that was calibrated.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+    >>> fit.flic().params.round(2).to_dict()
+    {'Intercept': 3.79, 'NV': 2.93, 'PI': -0.03, 'EH': -2.6}
+    """
+
     method = "flic"
 
     def __init__(self, firth: Fit) -> None:
@@ -83,6 +101,23 @@ class Flic(Calibrated):
 
 
 class Flac(Calibrated):
+    """A Firth fit that is refitted with an added covariate, as `flac` returns it.
+
+    Its intervals are profile intervals on the data together with Firth's pseudo-observations.
+
+    Attributes
+    ----------
+    firth : FirthFit
+        The fit that was calibrated.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+    >>> fit.flac().params.round(2).to_dict()
+    {'Intercept': 3.8, 'NV': 2.94, 'PI': -0.03, 'EH': -2.61}
+    """
+
     method = "flac"
 
     def __init__(self, firth: Fit, leverage: Floats) -> None:

@@ -29,6 +29,18 @@ from certlogit._separation.result import Separation
 
 
 class ConditionalFit(Fit):
+    """A fit to matched sets or strata, as `conditional` returns it. It has no intercept.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.conditional("case ~ spontaneous + induced", cl.read("examples/infert.csv"), strata="stratum")
+    >>> fit.tidy()["odds_ratio"].round(1).tolist()
+    [7.3, 4.1]
+
+    Within a set, each spontaneous abortion multiplies the odds of being the case by 7.3.
+    """
+
     kind = "conditional"
 
     def __init__(
@@ -77,7 +89,27 @@ class ConditionalFit(Fit):
         return {name: int(np.count_nonzero(among)) for name, among in flags.items()}
 
     def linear_predictor(self, new: Any = None, offset: Any = None) -> Floats:
-        """Log odds less the stratum's intercept: only differences within a stratum have a meaning."""
+        """Log odds less the stratum's intercept, so that only differences within a stratum have a meaning.
+
+        Parameters
+        ----------
+        new : DataFrame, dict or array_like, optional
+            Covariate values. By default the rows used in the fit.
+        offset : str or array_like, optional
+            The offset of these rows, unless they have the columns that the fit's offset named.
+
+        Returns
+        -------
+        ndarray
+            One for each row; NaN where a value is missing, or the log odds are not estimable or are undetermined.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.conditional("case ~ spontaneous + induced", cl.read("examples/infert.csv"), strata="stratum")
+        >>> fit.linear_predictor({"spontaneous": [1, 0], "induced": 0}).round(2).tolist()
+        [1.99, 0.0]
+        """
         rows, offsets = new_rows(self._given, new, offset)
         # The intercepts absorb what is constant within strata, and in the rows used every aliased column.
         absorbed = [column for column, alias in self._basis.aliases.items() if new is None or not alias.relation]
@@ -85,10 +117,33 @@ class ConditionalFit(Fit):
         return self._inference.estimates(rows if new is None else self._inference.reduced(rows)) + offsets
 
     def predict(self, new: Any = None, offset: Any = None, *, strata: Any = None, events: int | None = None) -> Floats:
-        """Each member's probability of the event, given its stratum's total; for a grouped row, that of one trial.
+        """Each member's probability of the event, given its stratum's number of events. It is not a risk.
 
-        New rows need the fit's strata columns or `strata=`, and its outcome column or `events=`, the total of every
-        stratum. The result is NaN where a value is missing or the limit is undetermined.
+        Parameters
+        ----------
+        new : DataFrame, dict or array_like, optional
+            Covariate values. By default the rows used in the fit.
+        offset : str or array_like, optional
+            The offset of these rows, unless they have the columns that the fit's offset named.
+        strata : str, list of str or array_like, optional
+            The sets of new rows, unless they have the fit's strata columns.
+        events : int, optional
+            The number of events in every stratum. By default it is counted from the outcome column.
+
+        Returns
+        -------
+        ndarray
+            One for each row, and for a grouped row that of one trial; NaN where a value is missing or the limit is
+            undetermined.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.conditional("case ~ spontaneous + induced", cl.read("examples/infert.csv"), strata="stratum")
+        >>> fit.predict({"spontaneous": [1, 0, 0], "induced": [0, 1, 0], "stratum": 1}, events=1).round(2).tolist()
+        [0.59, 0.33, 0.08]
+
+        If one of these three is a case, it is most likely the first.
         """
         if new is None and offset is None and strata is None and events is None:
             return self._fitted()[: self.nobs]
@@ -160,14 +215,51 @@ def conditional(
     reference: Mapping[str, Any] | None = None,
     starts: int = 0,
 ) -> ConditionalFit:
-    """Fit the exact conditional likelihood to matched sets or strata of any size.
+    """Conditional logistic regression for matched sets or strata of any size, by the exact likelihood.
 
-    `strata` is a column, several columns or an array. `weights` repeat a row within its stratum, and `set_weights`
-    repeat whole strata. A coefficient whose estimate does not exist is inf, -inf or NaN; `firth=True` adds the penalty
-    that keeps it finite, and `starts` then asks for at least so many starts in the search for other maxima.
+    A coefficient whose estimate does not exist is inf, -inf or NaN.
 
+    Parameters
+    ----------
+    formula : str, optional
+        The model, such as "y ~ x + age".
+    data : DataFrame or dict, optional
+        The columns that the formula names.
+    strata : str, list of str or array_like
+        What marks the sets: a column, several columns or an array.
+    X : array_like, optional
+        The covariates, in place of a formula.
+    y : array_like, optional
+        The outcome, with `X`.
+    firth : bool, default False
+        Add Firth's penalty, which keeps the estimate finite.
+    trials : str, int or array_like, optional
+        Numbers of trials. The outcome then counts successes.
+    weights : str or array_like, optional
+        Whole numbers that repeat a row within its stratum.
+    weight_type : {"frequency"}, optional
+        Confirms that the weights are counts, where their values suggest otherwise.
+    set_weights : str or array_like, optional
+        Whole numbers that repeat whole strata.
+    offset : str or array_like, optional
+        A term whose coefficient is fixed at 1.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+    reference : dict, optional
+        Baselines of factors, as {"race": "white"}.
+    starts : int, default 0
+        The least number of starts in the search for other maxima of the penalized likelihood.
+
+    Returns
+    -------
+    ConditionalFit
+        The fit. Its `summary` tells the whole answer.
+
+    Examples
+    --------
+    >>> import certlogit as cl
     >>> pairs = {"set": [1, 1, 2, 2, 3, 3], "case": [1, 0, 1, 0, 1, 0], "exposed": [1, 0, 1, 0, 0, 1]}
-    >>> conditional("case ~ exposed", pairs, strata="set").tidy()["odds_ratio"].round(6).tolist()
+    >>> cl.conditional("case ~ exposed", pairs, strata="set").tidy()["odds_ratio"].round(6).tolist()
     [2.0]
 
     The case alone is exposed in two pairs, and the control alone in one.

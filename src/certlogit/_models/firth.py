@@ -24,6 +24,18 @@ MOST_STARTS = 100_000
 
 
 class FirthFit(Fit):
+    """A fit by Firth's penalized likelihood, as `firth` returns it.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+    >>> fit.existence.exists, fit.params.round(2).to_dict()
+    (False, {'Intercept': 3.77, 'NV': 2.93, 'PI': -0.03, 'EH': -2.6})
+
+    The ordinary estimate does not exist for these data, but Firth's is finite.
+    """
+
     kind = "firth"
     _model_name = "Firth logistic regression"
 
@@ -48,13 +60,46 @@ class FirthFit(Fit):
         return leverage
 
     def flic(self) -> "Flic":
-        """The same slopes with the intercept refitted, so that the predictions average to the observed rate."""
+        """The same slopes with the intercept refitted, so that the predictions average to the observed rate.
+
+        Returns
+        -------
+        Flic
+            The calibrated fit.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> round(float(fit.flic().predict().mean()), 4), round(30 / 79, 4)
+        (0.3797, 0.3797)
+
+        30 of the 79 patients have the outcome.
+        """
         from certlogit._models.calibrated import Flic
 
         return Flic(self)
 
     def flac(self) -> "Flac":
-        """Maximum likelihood on the data and Firth's pseudo-observations, with an indicator that tells them apart."""
+        """Refit all coefficients so that the predictions average to the observed rate.
+
+        It is maximum likelihood on the data and Firth's pseudo-observations, with an indicator that tells them
+        apart.
+
+        Returns
+        -------
+        Flac
+            The calibrated fit.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+        >>> round(float(fit.flac().predict().mean()), 4), round(30 / 79, 4)
+        (0.3797, 0.3797)
+
+        30 of the 79 patients have the outcome.
+        """
         from certlogit._models.calibrated import Flac
 
         return Flac(self, self.leverage)
@@ -97,11 +142,47 @@ def firth(
     reference: Mapping[str, Any] | None = None,
     starts: int = 0,
 ) -> FirthFit:
-    """Fit by Firth's penalized likelihood (Firth 1993; Heinze and Schemper 2002), whose maximum is always finite.
+    """Logistic regression by Firth's penalized likelihood, whose estimate is always finite.
 
-    Where the maximum cannot be proved global it is searched for; `starts` asks for at least so many starts.
+    Intervals and tests come from the profile (Firth 1993; Heinze and Schemper 2002). Where the maximum cannot be
+    proved global it is screened or searched for, and `optimum` says which.
 
-    >>> fit = firth("y ~ g", {"y": [0, 0, 0, 1, 1], "g": [0, 0, 0, 1, 1]})
+    Parameters
+    ----------
+    formula : str, optional
+        The model, such as "y ~ x + age".
+    data : DataFrame or dict, optional
+        The columns that the formula names.
+    X : array_like, optional
+        The covariates, in place of a formula.
+    y : array_like, optional
+        The outcome, with `X`.
+    intercept : bool, default True
+        Whether to add an intercept to an `X` that has none.
+    trials : str, int or array_like, optional
+        Numbers of trials. The outcome then counts successes.
+    weights : str or array_like, optional
+        Frequencies: a weight of 2 is the row given twice. Survey weights are not supported.
+    weight_type : {"frequency"}, optional
+        Confirms that the weights are counts, where their values suggest otherwise.
+    offset : str or array_like, optional
+        A term whose coefficient is fixed at 1.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+    reference : dict, optional
+        Baselines of factors, as {"race": "white"}.
+    starts : int, default 0
+        The least number of starts in the search for other maxima of the penalized likelihood.
+
+    Returns
+    -------
+    FirthFit
+        The fit. Its `summary` tells the whole answer.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("y ~ g", {"y": [0, 0, 0, 1, 1], "g": [0, 0, 0, 1, 1]})
     >>> fit.existence.status, fit.predict({"g": [0, 1]}).round(4).tolist()
     ('complete', [0.125, 0.8333])
 

@@ -13,6 +13,18 @@ from certlogit._separation.result import Separation
 
 
 class LogitFit(Fit):
+    """A fit by maximum likelihood, as `logit` returns it.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.logit("HG ~ NV + PI + EH", cl.read("examples/endometrial.csv"))
+    >>> fit.conf_int().loc["NV"].round(2).tolist()
+    [1.28, inf]
+
+    Everyone with NV has the outcome, so its coefficient has only a lower limit.
+    """
+
     kind = "logit"
     _model_name = "Logistic regression"
 
@@ -52,9 +64,44 @@ def logit(
     event: Any = None,
     reference: Mapping[str, Any] | None = None,
 ) -> LogitFit:
-    """Fit by maximum likelihood. A coefficient whose estimate does not exist is inf, -inf or NaN.
+    """Logistic regression by maximum likelihood, with profile intervals.
 
-    >>> fit = logit("y ~ g", {"y": [0, 1, 1, 1, 1], "g": [0, 0, 0, 1, 1]})
+    A coefficient whose estimate does not exist is inf, -inf or NaN, and not a large number.
+
+    Parameters
+    ----------
+    formula : str, optional
+        The model, such as "y ~ x + age".
+    data : DataFrame or dict, optional
+        The columns that the formula names.
+    X : array_like, optional
+        The covariates, in place of a formula.
+    y : array_like, optional
+        The outcome, with `X`.
+    intercept : bool, default True
+        Whether to add an intercept to an `X` that has none.
+    trials : str, int or array_like, optional
+        Numbers of trials. The outcome then counts successes.
+    weights : str or array_like, optional
+        Frequencies: a weight of 2 is the row given twice. Survey weights are not supported.
+    weight_type : {"frequency"}, optional
+        Confirms that the weights are counts, where their values suggest otherwise.
+    offset : str or array_like, optional
+        A term whose coefficient is fixed at 1.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+    reference : dict, optional
+        Baselines of factors, as {"race": "white"}.
+
+    Returns
+    -------
+    LogitFit
+        The fit. Its `summary` tells the whole answer.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.logit("y ~ g", {"y": [0, 1, 1, 1, 1], "g": [0, 0, 0, 1, 1]})
     >>> fit.params.round(4).to_dict()
     {'Intercept': 0.6931, 'g': inf}
 

@@ -30,15 +30,40 @@ SHOWN_BITS = 100
 
 @dataclass(frozen=True, repr=False)
 class StratumMoments:
-    """The statistic T, the sum of x over the successes, given that there are m of them. Everything is exact."""
+    """The moments of T, the sum of the covariates over a stratum's m successes, given m. All are exact.
 
-    normalizer: Fraction  # the sum, over all subsets of size m, of the product of their odds
-    statistic: Vector  # the observed T
+    Attributes
+    ----------
+    normalizer : Fraction
+        The sum, over all subsets of m members, of the product of their odds.
+    statistic : tuple of Fraction
+        The observed T.
+    mean : tuple of Fraction
+        The mean of T.
+    information : tuple of tuple of Fraction
+        The covariance of T.
+    score : tuple of Fraction
+        T less its mean.
+    step : tuple of Fraction, or None
+        The Newton step; None if the information is singular.
+    subset_probability : Fraction
+        The probability that these very members are the successes.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> moments = cl.stratum_moments([[0], [1], [2]], [0, 1, 0], odds=[1, 2, 4])
+    >>> moments.statistic, moments.score
+    ((Fraction(1, 1),), (Fraction(-3, 7),))
+    """
+
+    normalizer: Fraction
+    statistic: Vector
     mean: Vector
-    information: tuple[Vector, ...]  # Cov T
-    score: Vector  # T - E T
-    step: Vector | None  # the Newton step, information^-1 score; None if the information is singular
-    subset_probability: Fraction  # that these very members are the successes
+    information: tuple[Vector, ...]
+    score: Vector
+    step: Vector | None
+    subset_probability: Fraction
     _stratum: "_Stratum" = field(compare=False)
 
     @cached_property
@@ -47,7 +72,20 @@ class StratumMoments:
         return self._stratum.weight_of_statistic() / self.normalizer
 
     def summary(self) -> Summary:
-        """The moments as a table. A fraction too long to read is rounded, and marked with ~."""
+        """The moments as a table. A fraction too long to read is rounded, and marked with ~.
+
+        Returns
+        -------
+        Summary
+            A string to print.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> moments = cl.stratum_moments([[0], [1], [2]], [0, 1, 0], odds=[1, 2, 4])
+        >>> moments.summary().splitlines()[-1]
+        'normalizer 7, subset probability 2/7'
+        """
         members, chosen = len(self._stratum.odds), self._stratum.chosen
         head = [f"x{k + 1}" for k in range(len(self.mean))]
         vectors = {"statistic": self.statistic, "mean": self.mean, "score": self.score, "step": self.step}
@@ -64,9 +102,26 @@ class StratumMoments:
 def stratum_moments(X: Any, y: Any, odds: Any, *, event: Any = None) -> StratumMoments:
     """The moments of one stratum's conditional likelihood, in exact fractions.
 
-    `X` has a row for each member, `y` marks the successes, and `odds` holds each member's exp(x'b), up to a common
-    factor. Numbers may be integers, fractions, text such as "1/3", or floats, which mean their shortest decimal.
+    Numbers may be integers, fractions, text such as "1/3", or floats, which mean their shortest decimal.
 
+    Parameters
+    ----------
+    X : array_like
+        The covariates, with a row for each member.
+    y : array_like
+        The outcome of each member.
+    odds : array_like
+        Each member's exp(x'b), up to a common factor.
+    event : scalar, optional
+        The outcome value that counts as success. Codings such as 0/1 and yes/no need none.
+
+    Returns
+    -------
+    StratumMoments
+        The mean, score, information and probabilities.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> moments = cl.stratum_moments([[0], [1], [2]], [0, 1, 0], odds=[1, 2, 4])
     >>> moments.mean, moments.subset_probability

@@ -28,7 +28,20 @@ METHODS = {"profile": "profile", "clip": "profile", "wald": "wald", "rubin": "wa
 
 
 class Pooled(ContrastMethods):
-    """Its attributes are named as a fit's. `method="rubin"` gives Rubin's rules in place of combined profiles."""
+    """Fits that are pooled over imputations, as `pool` returns them. Its attributes are named as a fit's.
+
+    Attributes
+    ----------
+    fits : list of Fit
+        The fit to each imputation.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> pooled = cl.pool("relapse ~ treated + marker", cl.read("examples/imputed.csv"), imputation="imputation")
+    >>> pooled.params.round(2).to_dict()
+    {'Intercept': -5.43, 'treated': -3.56, 'marker': 1.0}
+    """
 
     kind = "pooled"
     _columns = ("estimate", *RATIOS, "p_value", *RUBIN_RATIOS, "rubin_p_value", "missing_share")
@@ -46,6 +59,7 @@ class Pooled(ContrastMethods):
 
     @property
     def nobs(self) -> int:
+        """The number of data rows used in the first imputation."""
         return self.fits[0].nobs
 
     @property
@@ -54,7 +68,33 @@ class Pooled(ContrastMethods):
         return [fit.existence for fit in self.fits]
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        """A fit's columns, and beside them Rubin's limits, p-value and degrees of freedom."""
+        """The pooled coefficients with their limits, tests and odds ratios.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "rubin"}, default "profile"
+            Combined profiles, or Rubin's rules.
+
+        Returns
+        -------
+        DataFrame
+            The columns of a fit's `tidy`. Beside them are Rubin's `rubin_lower`, `rubin_upper`, `rubin_p_value`,
+            `rubin_df`, `rubin_or_lower` and `rubin_or_upper`, and the `missing_share` of the variance.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> pooled = cl.pool("relapse ~ treated + marker", cl.read("examples/imputed.csv"), imputation="imputation")
+        >>> pooled.tidy()[["term", "odds_ratio", "missing_share"]].round(2)
+                term  odds_ratio  missing_share
+        0  Intercept        0.00           0.28
+        1    treated        0.03           0.03
+        2     marker        2.72           0.29
+
+        Missing values account for 29% of the variance for the marker.
+        """
         own, rubin = super().tidy(alpha, method), self._coefficients.columns(alpha, "wald")
         return own.assign(
             **{f"rubin_{name}": rubin[name] for name in ("lower", "upper", "p_value")},
@@ -71,10 +111,53 @@ class Pooled(ContrastMethods):
         return self._told(estimate, [intervals[0], beside, *intervals[1:]])
 
     def certificate(self, alpha: float = 0.05, method: str | None = None) -> dict[str, Any]:
-        """There is none: a certificate is about one data set."""
+        """Refuse, since a certificate is about one data set. Use `certificates`.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            Not used.
+        method : str, optional
+            Not used.
+
+        Returns
+        -------
+        dict
+            Never: it always raises `InputError`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> pooled = cl.pool("relapse ~ treated + marker", cl.read("examples/imputed.csv"), imputation="imputation")
+        >>> cl.verify(pooled.fits[0].certificate()).ok
+        True
+
+        One imputation's fit does have a certificate.
+        """
         raise InputError("Pooled numbers have no certificate. certificates() gives one for each imputation's fit.")
 
     def certificates(self, alpha: float = 0.05, method: str | None = None) -> list[dict[str, Any]]:
+        """The certificate of each imputation's fit. The pooling itself is not checked.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, default "profile"
+            The kind of interval and test.
+
+        Returns
+        -------
+        list of dict
+            One for each imputation, ready for `verify`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> sets = [{"y": [0, 0, 0, 1, 1, 1], "g": [0, 0, guess, 1, 1, 1]} for guess in (0, 1)]
+        >>> [cl.verify(each).ok for each in cl.pool("y ~ g", sets).certificates()]
+        [True, True]
+        """
         return [fit.certificate(alpha, self._method(method)) for fit in self.fits]
 
     def _background(self) -> Statements:
@@ -116,11 +199,27 @@ class Pooled(ContrastMethods):
 def pool(fits: str | Iterable[Fit], data: Any = None, *, imputation: str | None = None, **options: Any) -> Pooled:
     """Pool fits over multiply imputed data sets by combining their profiles (Heinze, Ploner and Beyea 2013).
 
-    Give the fits, or a formula and the data for Firth fits: a list of data sets, or one frame whose column
-    `imputation` numbers them. Other options go to `firth`.
+    Parameters
+    ----------
+    fits : list of Fit, or str
+        The fit to each imputation, or a formula for Firth fits to `data`.
+    data : list of DataFrame, or DataFrame, optional
+        With a formula: the imputed data sets, or one long frame of them all.
+    imputation : str, optional
+        The column that numbers the imputations in a long frame.
+    **options
+        With a formula: further arguments of `firth`.
 
+    Returns
+    -------
+    Pooled
+        The pooled estimates, with Rubin's rules beside them.
+
+    Examples
+    --------
+    >>> import certlogit as cl
     >>> sets = [{"y": [0, 0, 0, 1, 1, 1], "g": [0, 0, guess, 1, 1, 1]} for guess in (0, 0, 1)]
-    >>> pooled = pool("y ~ g", sets)
+    >>> pooled = cl.pool("y ~ g", sets)
     >>> pooled.conf_int().loc["g"].round(2).tolist(), pooled.conf_int(method="rubin").loc["g"].round(2).tolist()
     ([-0.13, 9.27], [-6.03, 12.85])
 

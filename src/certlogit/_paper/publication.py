@@ -42,7 +42,24 @@ class Section(NamedTuple):
 
 
 class PublicationTable(Derived):
-    """Its methods use the `alpha` and `method` that it was made with, unless they are given others."""
+    """The table of odds ratios for a paper, as `table` returns it.
+
+    Attributes
+    ----------
+    model : Fit or Pooled
+        The adjusted model.
+    alpha : float
+        One minus the confidence level that it was made with.
+    method : str
+        The kind of interval and test that it was made with.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+    >>> table.to_frame().iloc[0].tolist()
+    ['EH, per unit', '30 / 79 (38.0%)', '0.032 (0.0055 to 0.13)', '<0.001']
+    """
 
     kind = "table"
 
@@ -60,7 +77,30 @@ class PublicationTable(Derived):
         return f"Odds ratios for {self.design.source.outcome}"
 
     def tidy(self, alpha: float | None = None, method: str | None = None) -> pd.DataFrame:
-        """The numbers of every line, unrounded. Those of the crude models start with `crude_`."""
+        """The numbers of every line, unrounded.
+
+        Parameters
+        ----------
+        alpha : float, optional
+            One minus the confidence level. By default the table's.
+        method : {"profile", "wald"}, optional
+            The kind of interval and test. By default the table's.
+
+        Returns
+        -------
+        DataFrame
+            A row for each line: `covariate`, `label`, `role`, `level`, `subgroup`, `events`, `n`, `odds_ratio`,
+            `or_lower`, `or_upper` and `p_value`. The last four are repeated for any crude models, as
+            `crude_odds_ratio` and so on.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> table.tidy()[["label", "odds_ratio"]].round(3)
+                  label  odds_ratio
+        0  EH, per unit       0.032
+        """
         key = self._options(alpha, method)
         if key not in self._tidied:
             with progress("Making the table", len(self._sections)) as advance:
@@ -72,7 +112,20 @@ class PublicationTable(Derived):
         return self._tidied[key].copy()
 
     def to_frame(self) -> pd.DataFrame:
-        """The cells as text, with levels indented by spaces. The footnotes are in `attrs["notes"]`."""
+        """The cells as text, with levels indented by spaces.
+
+        Returns
+        -------
+        DataFrame
+            The table. Its footnotes are in `attrs["notes"]`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> table.to_frame().columns.tolist()
+        ['Characteristic', 'Events / N', 'Odds ratio (95% CI)', 'p']
+        """
         headings, *rows = self._table(None, None)
         frame = pd.DataFrame(rows, columns=headings)
         frame.attrs["notes"] = self.notes
@@ -84,29 +137,149 @@ class PublicationTable(Derived):
         return self._sheet().notes
 
     def to_html(self, styled: bool = True) -> str:
-        """A `<table>` with its footnote, which keeps its look when pasted into Word."""
+        """The table as HTML, which keeps its look when pasted into Word.
+
+        Parameters
+        ----------
+        styled : bool, default True
+            Whether it has inline styles.
+
+        Returns
+        -------
+        str
+            A `<table>` element with its footnote.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> table.to_html(styled=False).splitlines()[0]
+        '<table>'
+        """
         return render("_paper/templates/table.html", sheet=self._sheet(), styled=styled)
 
     def to_markdown(self) -> str:
+        """The table as Markdown.
+
+        Returns
+        -------
+        str
+            A pipe table and its footnote.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> table.to_markdown().splitlines()[0]
+        '| Characteristic | Events / N | Odds ratio (95% CI) | p |'
+        """
         return markup.as_markdown(self._sheet())
 
     def to_latex(self) -> str:
-        """A tabular that shrinks to the line if it must, and its footnote. It needs booktabs and graphicx."""
+        """The table as LaTeX, which needs the packages booktabs and graphicx.
+
+        Returns
+        -------
+        str
+            A tabular that shrinks to the line if it must, and its footnote.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> "tabular" in table.to_latex()
+        True
+        """
         return markup.as_latex(self._sheet())
 
     def save(self, path: PathLike) -> None:
-        """Write a file ending in .html (which Word opens), .md or .tex."""
+        """Write the table to a file.
+
+        Parameters
+        ----------
+        path : str or path
+            A name ending in .html (which Word opens), .md or .tex.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> table.save("table.html")
+        """
         forms = {".md": self.to_markdown, ".tex": self.to_latex}
         write_text(path, forms.get(check_suffix(path), self._page)())
 
     def summary(self, alpha: float | None = None, method: str | None = None) -> Summary:
+        """The table as plain text, with the statements of the fit.
+
+        Parameters
+        ----------
+        alpha : float, optional
+            One minus the confidence level. By default the table's.
+        method : {"profile", "wald"}, optional
+            The kind of interval and test. By default the table's.
+
+        Returns
+        -------
+        Summary
+            A string to print.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> table.summary().splitlines()[0]
+        'Odds ratios for HG'
+        """
         return super().summary(*self._options(alpha, method))
 
     def statements(self, alpha: float | None = None, method: str | None = None) -> Statements:
+        """The sentences of the summary, by topic.
+
+        Parameters
+        ----------
+        alpha : float, optional
+            One minus the confidence level. By default the table's.
+        method : {"profile", "wald"}, optional
+            The kind of interval and test. By default the table's.
+
+        Returns
+        -------
+        dict
+            For each `Topic`, a list of sentences with the main one first.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> table.statements()["Intervals"][0]
+        'Confidence intervals (CI) and p-values are by profile penalized likelihood.'
+        """
         estimand, intervals, notes = self._notes(*self._options(alpha, method))
         return self._told(estimand, [*intervals, LARGE_SAMPLE], notes)
 
     def certificate(self, alpha: float | None = None, method: str | None = None) -> dict[str, Any]:
+        """The fit's certificate. `verify` checks the fit, and lists the table as not checked.
+
+        Parameters
+        ----------
+        alpha : float, optional
+            One minus the confidence level. By default the table's.
+        method : {"profile", "wald"}, optional
+            The kind of interval and test. By default the table's.
+
+        Returns
+        -------
+        dict
+            Plain values, ready for `json.dump`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> table = cl.table(cl.firth("HG ~ EH", cl.read("examples/endometrial.csv")))
+        >>> cl.verify(table.certificate()).ok
+        True
+        """
         return super().certificate(*self._options(alpha, method))
 
     def _page(self) -> str:
@@ -216,16 +389,44 @@ def table(
     method: str | None = None,
     decimals: int = 2,
 ) -> PublicationTable:
-    """Crude and adjusted odds ratios with limits, reference rows and events / N, from a fit or pooled fits.
+    """Crude and adjusted odds ratios with limits, reference rows and events / N, for a paper.
 
-    `terms` chooses and orders the covariates, `labels` and `levels` rename them and their levels, and `per` sets the
-    step of a linear effect. `at` gives the values at which a covariate (the first is its reference) or a continuous
-    modifier is shown. All are about the covariate in its own units, however the formula transforms it; a logarithm is
-    shown per doubling, or per a factor such as "10-fold". `decimals` is a least number: more are used where needed.
+    The options name columns of the data and use their units, however the formula transforms them.
 
+    Parameters
+    ----------
+    fit : Fit or Pooled
+        The adjusted model.
+    terms : str or list of str, optional
+        The covariates to show, in this order. The adjustment is still for all.
+    labels : dict, optional
+        Names of covariates, as {"age": "Age in years"}.
+    levels : dict, optional
+        Names of levels, as {"sex": {1: "Female"}}.
+    per : dict, optional
+        The step of a linear effect, as {"age": 10}. A logarithm is shown per doubling, or per a factor such as
+        "10-fold".
+    at : dict, optional
+        The values at which a continuous covariate or modifier is shown, the reference first.
+    crude : bool, default True
+        Whether to add the odds ratios without the other covariates.
+    alpha : float, default 0.05
+        One minus the confidence level.
+    method : {"profile", "wald"}, default "profile"
+        The kind of interval and test. For pooled fits "wald", or "rubin", is Rubin's rules.
+    decimals : int, default 2
+        The least number of decimals. More are used where needed.
+
+    Returns
+    -------
+    PublicationTable
+        The table, which can be written as HTML, Markdown or LaTeX.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> fit = cl.firth("y ~ g", {"y": [0, 0, 0, 1, 1], "g": list("aaabb")})
-    >>> table(fit, labels={"g": "Group"}).to_frame().iloc[2].tolist()
+    >>> cl.table(fit, labels={"g": "Group"}).to_frame().iloc[2].tolist()
     ['  b', '2 / 2 (100.0%)', '35.000 (1.001 to 12528)', '0.0499']
 
     The lower limit and the p-value get the digits that show which side of 1 and of 0.05 they are on.

@@ -22,7 +22,25 @@ from certlogit._postfit.hypotheses import read_nulls
 
 
 class Contrast(Derived):
-    """One log odds ratio. It is inf or -inf under separation, and NaN, with the `reason`, where there is none."""
+    """One odds ratio, as `contrast` returns it.
+
+    Its logarithm is inf or -inf under separation, and NaN where there is none; `reason` says why.
+
+    Attributes
+    ----------
+    name : str
+        What is compared.
+    model : Fit or Pooled
+        What it comes from.
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("infection ~ surgery + age", cl.read("examples/cohort.csv"))
+    >>> decade = fit.contrast({"age": 70}, {"age": 60})
+    >>> round(decade.odds_ratio, 2), round(decade.pvalue, 3)
+    (1.44, 0.002)
+    """
 
     kind = "contrast"
 
@@ -36,16 +54,18 @@ class Contrast(Derived):
 
     @property
     def estimate(self) -> float:
-        """On the log scale, like `params`."""
+        """The log odds ratio."""
         return float(self._estimates.estimates[0])
 
     @property
     def odds_ratio(self) -> float:
+        """The exponential of `estimate`."""
         with np.errstate(over="ignore"):
             return float(np.exp(self.estimate))
 
     @property
     def bse(self) -> float:
+        """The standard error of the log odds ratio."""
         return float(self._estimates.errors[0])
 
     @property
@@ -55,7 +75,7 @@ class Contrast(Derived):
 
     @property
     def reason(self) -> str | None:
-        """Why the estimate is not finite."""
+        """Why the estimate is not finite, or None if it is."""
         if not self.estimable:
             return f"Not estimable: it breaks a relation that holds in the data ({self._estimates.obstacles[0]})."
         if math.isnan(self.estimate):
@@ -63,22 +83,88 @@ class Contrast(Derived):
         return "Infinite under separation, so it has only one finite limit." if math.isinf(self.estimate) else None
 
     def conf_int(self, alpha: float = 0.05, method: str | None = None) -> tuple[float, float]:
-        """Profile limits, or Wald's with `method="wald"`, on the log scale."""
+        """Confidence limits of the log odds ratio.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, default "profile"
+            The kind of interval and test. For pooled fits "wald", or "rubin", is Rubin's rules.
+
+        Returns
+        -------
+        tuple of float
+            The lower and the upper limit.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("infection ~ surgery + age", cl.read("examples/cohort.csv"))
+        >>> decade = fit.contrast({"age": 70}, {"age": 60})
+        >>> [round(limit, 2) for limit in decade.conf_int()]
+        [0.14, 0.6]
+        """
         lower, upper = self._estimates.limits(alpha, self.model._method(method))[0].tolist()
         return lower, upper
 
     def test(self, null: float = 0, method: str | None = None) -> JointTest:
-        """Test that the log odds ratio is `null`."""
+        """Test a value of the log odds ratio.
+
+        Parameters
+        ----------
+        null : float, default 0
+            The log odds ratio under the null hypothesis.
+        method : {"profile", "wald"}, default "profile"
+            The kind of interval and test. For pooled fits "wald", or "rubin", is Rubin's rules.
+
+        Returns
+        -------
+        JointTest
+            The statistic and its two-sided p-value.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("infection ~ surgery + age", cl.read("examples/cohort.csv"))
+        >>> decade = fit.contrast({"age": 70}, {"age": 60})
+        >>> round(decade.test(null=0.693).pvalue, 3)
+        0.006
+
+        The data reject a doubling of the odds in ten years.
+        """
         method = self.model._method(method)
         statistic = float(self._estimates.statistics(method, read_nulls(null, 1)[0])[0])
         return chi_squared_test("Wald test" if method == "wald" else "Profile test", (self.name,), statistic, 1)
 
     @property
     def pvalue(self) -> float:
-        """Of the test that agrees with the profile interval."""
+        """The two-sided p-value for an odds ratio of 1, which agrees with the profile interval."""
         return self.test().pvalue
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+        """The contrast with its limits and test.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, default "profile"
+            The kind of interval and test. For pooled fits "wald", or "rubin", is Rubin's rules.
+
+        Returns
+        -------
+        DataFrame
+            One row, with the columns of a fit's `tidy`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("infection ~ surgery + age", cl.read("examples/cohort.csv"))
+        >>> decade = fit.contrast({"age": 70}, {"age": 60})
+        >>> decade.tidy().loc[0, ["odds_ratio", "or_lower", "or_upper"]].astype(float).round(2).tolist()
+        [1.44, 1.15, 1.82]
+        """
         return pd.DataFrame({"term": [self.name]} | self._estimates.columns(alpha, self.model._method(method)))
 
     def statements(self, alpha: float = 0.05, method: str | None = None) -> Statements:

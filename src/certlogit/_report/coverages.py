@@ -13,10 +13,26 @@ from certlogit._report.choosing import chosen_terms, require
 
 
 def plot_coverage(found: Coverage, terms: str | Iterable[str] | None = None, *, ax: Axes | None = None) -> Figure:
-    """Coverage against the true value, by default for the terms whose true value varies.
+    """Plot coverage against the true value.
 
     A band is two Monte Carlo errors wide on each side.
 
+    Parameters
+    ----------
+    found : Coverage
+        A result of `coverage`.
+    terms : str or list of str, optional
+        The terms to draw. By default those whose true value varies.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw a single term. By default a new figure, with a panel for each.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `savefig` writes to a file.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> found = cl.coverage(cl.odds_ratio([[3, 1], [1, 3]]), [0.5, 1, 2, 4, 8])
     >>> cl.plot_coverage(found).axes[0].get_xlabel()

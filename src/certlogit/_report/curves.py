@@ -17,10 +17,26 @@ from certlogit._report.choosing import require
 def plot_curve(
     fit: ContrastMethods | pd.DataFrame, variable: str | None = None, *, ax: Axes | None = None, **options: Any
 ) -> Figure:
-    """The odds ratio along a covariate, such as a spline, against its reference value, with pointwise limits.
+    """Plot the odds ratio along a covariate, such as a spline, against its reference value, with pointwise limits.
 
-    The options are those of `fit.curve`. A table from that method can stand in for the fit and the variable.
+    Parameters
+    ----------
+    fit : Fit, Pooled or DataFrame
+        A model, or the table from its `curve`.
+    variable : str, optional
+        The covariate, unless a table is given.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+    **options
+        Further arguments of `curve`, such as `reference` and `at`.
 
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `savefig` writes to a file.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> fit = cl.firth("y ~ dose", {"y": [0, 0, 1, 0, 1, 1], "dose": [0, 10, 10, 20, 20, 30]})
     >>> cl.plot_curve(fit, "dose", reference=0).axes[0].get_ylabel()

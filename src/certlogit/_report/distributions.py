@@ -28,8 +28,26 @@ def plot_distribution(
     method: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """The conditional distribution of the statistic under the null hypothesis, with the tails that the test counts.
+    """Plot the conditional null distribution of the statistic, with the tails that the test counts.
 
+    Parameters
+    ----------
+    result : OddsRatio or ExactRegression
+        A result of `odds_ratio` or `exact`.
+    terms : str or list of str, optional
+        The terms to draw. By default all that were estimated.
+    method : str, optional
+        The test, such as "mid-p". By default the result's own.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw a single term. By default a new figure, with a panel for each.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `savefig` writes to a file.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> cl.plot_distribution(cl.odds_ratio([[3, 1], [1, 3]])).axes[0].get_xlabel()
     'Successes in row 1'

@@ -41,11 +41,31 @@ def plot_forest(
     method: str | None = None,
     ax: Axes | None = None,
 ) -> Figure:
-    """Odds ratios with their intervals, by default of all terms but the intercept. An arrow is an infinite limit.
+    """Plot odds ratios with their intervals.
 
-    A spline or a polynomial is drawn as the comparisons of `table`. Give a table itself for your own labels, steps and
-    points. `alpha` is 0.05, or that of the table.
+    An arrow is an infinite limit. A spline or a polynomial is drawn as the comparisons of `table`.
 
+    Parameters
+    ----------
+    result : Result
+        A fit, a contrast, or a result of `odds_ratio` or `exact`. Give a `table` for your own labels and steps.
+    terms : str or list of str, optional
+        The terms to draw. By default all but the intercept.
+    alpha : float, optional
+        One minus the confidence level: 0.05, or that of a table.
+    method : str, optional
+        The kind of interval and test, such as "wald" for a fit or "mid-p" for an exact result. By default the
+        result's own.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `savefig` writes to a file.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> fit = cl.firth("y ~ g", {"y": [0, 0, 0, 1, 1], "g": [0, 0, 0, 1, 1]})
     >>> cl.plot_forest(fit).axes[0].get_xlabel()

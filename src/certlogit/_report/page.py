@@ -61,11 +61,31 @@ def report(
     method: str | None = None,
     coverage: bool | Coverage | Iterable[Coverage] = False,
 ) -> Path:
-    """Write a self-contained HTML account of any result. It holds no rows of data, and cites the certificate's hash.
+    """Write an account of any result as one self-contained HTML file.
 
-    `alpha` (0.05 unless given) and `method` choose the intervals. `coverage=True` adds coverage curves; give results
-    of `coverage` to choose the true values yourself. Give `table(fit, labels=...)` in place of a fit for your labels.
+    It holds no rows of data, and cites the certificate's hash.
 
+    Parameters
+    ----------
+    result : Result
+        Any result. Give `table(fit, labels=...)` in place of a fit for your own labels.
+    path : str or path
+        The file to write. Only an HTML file is replaced.
+    alpha : float, optional
+        One minus the confidence level: 0.05, or that of a table or a coverage.
+    method : str, optional
+        The kind of interval and test, such as "wald" for a fit or "mid-p" for an exact result. By default the
+        result's own.
+    coverage : bool, Coverage or list of Coverage, default False
+        True adds coverage curves. Give results of `coverage` to choose the true values yourself.
+
+    Returns
+    -------
+    pathlib.Path
+        The file written.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> result = cl.odds_ratio([[3, 1], [1, 3]])
     >>> result.sha256 in cl.report(result, "tea.html", coverage=True).read_text(encoding="utf-8")

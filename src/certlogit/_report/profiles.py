@@ -25,10 +25,28 @@ HEADROOM = 2.2  # the height of the plot, in cuts
 def plot_profile(
     fit: Fit, terms: str | Iterable[str] | None = None, *, alpha: float = 0.05, ax: Axes | None = None
 ) -> Figure:
-    """The ratio statistic along each coefficient, by default of all but the intercept.
+    """Plot the ratio statistic along each coefficient.
 
     The interval holds every value under the cut. Other local maxima of a penalized likelihood are marked.
 
+    Parameters
+    ----------
+    fit : Fit
+        A result of `logit`, `firth` or `conditional`.
+    terms : str or list of str, optional
+        The terms to draw. By default all but the intercept.
+    alpha : float, default 0.05
+        One minus the confidence level.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw a single term. By default a new figure, with a panel for each.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `savefig` writes to a file.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> fit = cl.firth("y ~ g", {"y": [0, 0, 0, 1, 1], "g": [0, 0, 0, 1, 1]})
     >>> cl.plot_profile(fit, "g").axes[0].get_xlabel()

@@ -30,11 +30,28 @@ _LETTERED = {"X": 23, "Y": 24, "XY": 25, "MT": 26, "M": 26}
 def plot_manhattan(
     result: Any, *, term: str | None = None, threshold: float | None = None, labels: int = 5, ax: Axes | None = None
 ) -> Figure:
-    """The -log10 p of each row of a scan, by chromosome and position if it has those, and otherwise in its order.
+    """Plot -log10 p for each row of a scan, by chromosome and position if it has those, or else in its order.
 
-    `result` is a scan's frame or the path of its output. The line is at the p-value `threshold`, by default
-    Bonferroni's for 5%, and the highest `labels` peaks above it are named.
+    Parameters
+    ----------
+    result : DataFrame, str or path
+        A scan's frame, or the path of its output.
+    term : str, optional
+        The term to show, where the scan has several.
+    threshold : float, optional
+        The p-value at which the line is drawn. By default Bonferroni's for 5%.
+    labels : int, default 5
+        How many of the highest peaks above the line are named.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
 
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `savefig` writes to a file.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> result = cl.scan("HG ~ 1", cl.read("examples/endometrial.csv"), predictors=["NV", "PI", "EH"])
     >>> [text.get_text() for text in cl.plot_manhattan(result).axes[0].texts]
@@ -63,10 +80,28 @@ def plot_manhattan(
 
 
 def plot_qq(result: Any, *, term: str | None = None, alpha: float = 0.05, ax: Axes | None = None) -> Figure:
-    """A scan's p-values against uniform ones, with a pointwise band for independent tests of true nulls.
+    """Plot a scan's p-values against uniform ones, with a pointwise band for independent tests of true nulls.
 
     The inflation factor shown is the median ratio statistic over that of a chi-squared variable.
 
+    Parameters
+    ----------
+    result : DataFrame, str or path
+        A scan's frame, or the path of its output.
+    term : str, optional
+        The term to show, where the scan has several.
+    alpha : float, default 0.05
+        One minus the level of the band.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default a new figure.
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The figure, which `savefig` writes to a file.
+
+    Examples
+    --------
     >>> import certlogit as cl
     >>> result = cl.scan("HG ~ 1", cl.read("examples/endometrial.csv"), predictors=["NV", "PI", "EH"])
     >>> len(cl.plot_qq(result).axes[0].collections[-1].get_offsets())

@@ -62,7 +62,27 @@ class RiskResult(Derived):
 
 
 class Risks(RiskResult):
-    """One risk for each row; NaN where a value is missing, or the risk is not estimable or undetermined."""
+    """A risk for each row, as `risks` returns them.
+
+    It is NaN where a value is missing, or the risk is not estimable or is undetermined.
+
+    Attributes
+    ----------
+    fit : Fit
+        What the risks come from: for a Firth fit, its calibrated refit.
+    calibration : str
+        "flac", "flic" or "none".
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("infection ~ diabetes + age", cl.read("examples/cohort.csv"))
+    >>> risks = fit.risks({"diabetes": [0, 1], "age": 70})
+    >>> risks.estimate.round(3).tolist()
+    [0.06, 0.131]
+
+    These are the risks at age 70 without and with diabetes.
+    """
 
     kind = "risks"
 
@@ -82,10 +102,34 @@ class Risks(RiskResult):
 
     @property
     def estimate(self) -> "pd.Series[float]":
+        """The risks, with the index of the rows."""
         return pd.Series(self._risks(self._log_odds.estimates), self._index, name="risk")
 
     def conf_int(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        """The limits of the log odds, as risks."""
+        """Confidence limits of the risks. They are those of the log odds, so they lie between 0 and 1.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, optional
+            The kind of interval: by profile unless given, but always Wald's after FLIC.
+
+        Returns
+        -------
+        DataFrame
+            The columns `lower` and `upper`, by row.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("infection ~ diabetes + age", cl.read("examples/cohort.csv"))
+        >>> risks = fit.risks({"diabetes": [0, 1], "age": 70})
+        >>> risks.conf_int().round(3)
+           lower  upper
+        0  0.043  0.080
+        1  0.074  0.207
+        """
         method, size = self._method(method), len(self._log_odds.estimates)
         if method == "profile" and size * self.fit.nobs > MOST_CELLS:
             raise LimitError(
@@ -95,6 +139,30 @@ class Risks(RiskResult):
         return pd.DataFrame(self._risks(self._log_odds.limits(alpha, method)), self._index, ["lower", "upper"])
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
+        """The risks with their limits.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, optional
+            The kind of interval: by profile unless given, but always Wald's after FLIC.
+
+        Returns
+        -------
+        DataFrame
+            The columns `risk`, `lower` and `upper`, by row.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("infection ~ diabetes + age", cl.read("examples/cohort.csv"))
+        >>> risks = fit.risks({"diabetes": [0, 1], "age": 70})
+        >>> risks.tidy().round(3)
+            risk  lower  upper
+        0  0.060  0.043  0.080
+        1  0.131  0.074  0.207
+        """
         frame = self.conf_int(alpha, method)
         frame.insert(0, "risk", self.estimate.to_numpy())
         return frame

@@ -35,7 +35,27 @@ class Population(NamedTuple):
 
 
 class StandardizedRisks(RiskResult):
-    """A risk for each setting, and its difference from and ratio to that of the first. Each is on its own scale."""
+    """A population's mean risk under each setting, and its difference from and ratio to that under the first.
+
+    Attributes
+    ----------
+    settings : list of dict
+        The covariate values that were set for everyone.
+    fit : Fit
+        What the risks come from: for a Firth fit, its calibrated refit.
+    calibration : str
+        "flac", "flic" or "none".
+
+    Examples
+    --------
+    >>> import certlogit as cl
+    >>> fit = cl.firth("infection ~ diabetes + age", cl.read("examples/cohort.csv"))
+    >>> standard = fit.standardized_risks("diabetes")
+    >>> standard.ratios["estimate"].round(2).tolist()
+    [2.18]
+
+    With the cohort's ages, the risk would be 2.18 times as high if all had diabetes as if none had.
+    """
 
     kind = "standardized_risks"
 
@@ -74,7 +94,33 @@ class StandardizedRisks(RiskResult):
         return f"Standardised risks by {listing(self.settings[0])}"
 
     def tidy(self, alpha: float = 0.05, method: str | None = None) -> pd.DataFrame:
-        """Rows for the risks, the differences and the ratios."""
+        """The risks, their differences and their ratios, with limits and tests.
+
+        Parameters
+        ----------
+        alpha : float, default 0.05
+            One minus the confidence level.
+        method : {"profile", "wald"}, optional
+            The kind of interval: by profile unless given, but always Wald's after FLIC.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `measure` ("risk", "difference" or "ratio") and `setting`. The `estimate`, `lower` and
+            `upper` are on that measure's own scale. A comparison also has `statistic`, `p_value` and `log_p`.
+
+        Examples
+        --------
+        >>> import certlogit as cl
+        >>> fit = cl.firth("infection ~ diabetes + age", cl.read("examples/cohort.csv"))
+        >>> standard = fit.standardized_risks("diabetes")
+        >>> standard.tidy()[["measure", "setting", "estimate"]].round(3)
+              measure       setting  estimate
+        0        risk  diabetes = 0     0.050
+        1        risk  diabetes = 1     0.109
+        2  difference  diabetes = 1     0.059
+        3       ratio  diabetes = 1     2.181
+        """
         key = critical_z(alpha), self._method(method)
         if key not in self._tidied:
             names, risks = [st.describe(setting) for setting in self.settings], self._risks
