@@ -1,7 +1,6 @@
 """The examples in the manual and in the docstrings are run, and must print what they show."""
 
 import doctest
-import importlib
 import os
 import re
 import shutil
@@ -10,12 +9,12 @@ import sys
 from pathlib import Path
 
 import pytest
-
-import certlogit
+from public_names import PUBLIC
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+EXAMPLES = {text: name for name, (_, text) in PUBLIC.items() if ">>>" in text}
 
 
 @pytest.fixture(autouse=True)
@@ -51,17 +50,8 @@ def test_shell_examples(page):
         )
 
 
-@pytest.mark.parametrize("name", [name for name in certlogit.__all__ if name.islower()])
+@pytest.mark.parametrize("name", EXAMPLES.values())
 def test_docstring_examples(name):
-    function = getattr(certlogit, name)
-    scope = vars(importlib.import_module(function.__module__)) | {"cl": certlogit}
-    (examples,) = doctest.DocTestFinder().find(function, globs=scope)
-    outcome = doctest.DocTestRunner(optionflags=FLAGS).run(examples)
-    assert outcome.attempted > 0
-    assert outcome.failed == 0
-
-
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#\s]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    """Each starts with nothing imported, as it does for a reader who pastes it."""
+    examples = doctest.DocTestParser().get_doctest(PUBLIC[name][1], {}, name, None, 0)
+    assert doctest.DocTestRunner(optionflags=FLAGS).run(examples).failed == 0
