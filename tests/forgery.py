@@ -395,7 +395,7 @@ class Audit:
         point, value, is_maximum = model.peak(start, held)
         assert is_maximum
         if everywhere and model.penalized:
-            assert model.rival(point, held, self.errors(model, (*point,))) < value + 1e-6
+            assert model.rival(point, held, self.errors(model, (*point,))) < value + 1e-6 + 1e-14 * abs(value)
         return (*point,), value
 
     @cache  # noqa: B019

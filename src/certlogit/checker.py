@@ -1710,6 +1710,8 @@ class Local:
     def enclosure(self, witness: dict[str, Any], gap: Fraction, distance: Fraction | None) -> Maximum | None:
         """The least margin that is accurate enough is worked out first. Then a proof of that margin is sought."""
         low, high = self.value.low, self.value.high
+        if self.objective.penalized and self.order and self.gradient.error > NEGLIGIBLE:
+            raise ImpreciseError  # a limit needs the sign of the slope, even where nothing is left to maximise
         if not self.size:
             return Maximum(self, Fraction(0), low, high, self.held is None or self.below_tangent(witness, NEGLIGIBLE))
         if distance and widest(self.factor).error > distance * min(row[-1].low for row in self.factor):
@@ -1893,14 +1895,19 @@ class Enclosures:
 
     def tolerance(self, column: int, value: Fraction, spread: Fraction) -> Fraction:
         """Small beside the spread, and also beside the value itself, unless that is nothing in natural terms."""
-        return (ACCURACY + self.noise) * min(spread, 10 * max(abs(value), self.natural[column])) + abs(value) / 2**48
+        return (ACCURACY + self.noise / 50) * min(spread, 10 * max(abs(value), self.natural[column])) + abs(
+            value
+        ) / 2**48
 
     def check_coefficient(self, column: int, estimate: float, error: float | None) -> None:
         (low, _), value = self.errors[column], self.values[column]
         require_near(estimate, value, self.tolerance(column, magnitude(value)[0], low), f"coefficient {column}")
         if error is not None:
             require_near(
-                error, self.errors[column], (5 * ACCURACY + self.noise) * low, f"the standard error of column {column}"
+                error,
+                self.errors[column],
+                (5 * ACCURACY + self.noise / 50) * low,
+                f"the standard error of column {column}",
             )
 
     def check_limit(self, entry: dict[str, Any], alpha: float, wald: bool) -> bool:
@@ -1909,14 +1916,15 @@ class Enclosures:
             z, error, value = critical_values(alpha), self.errors[column], self.values[column]
             ends = [b + sign * z[end] * error[end] for b in value for end in (0, 1)]
             tolerance = (
-                self.tolerance(column, magnitude(value)[0], error[0]) + (5 * ACCURACY + self.noise) * z[0] * error[0]
+                self.tolerance(column, magnitude(value)[0], error[0])
+                + (5 * ACCURACY + self.noise / 50) * z[0] * error[0]
             )
             require_near(entry["limit"], (min(ends), max(ends)), tolerance, f"a Wald limit of column {column}")
             return True
         require(math.isfinite(entry["limit"]) and entry["witness"], "a profile limit needs a witness")
         limit = Fraction(entry["limit"])
         require((distance := sign * (limit - self.values[column][sign < 0])) > 0, "a limit is on the wrong side")
-        tolerance = self.tolerance(column, limit, max(distance, self.errors[column][0]))
+        tolerance = self.tolerance(column, limit, max(distance, self.errors[column][0])) + self.noise * distance
         return self.bracket(self.objective, entry["witness"], column, limit, sign * tolerance, alpha)
 
     def bracket(

@@ -5,6 +5,7 @@ import json
 import numpy as np
 import pytest
 from oracles import example, simulated
+from problems import honest
 
 import certlogit as cl
 from certlogit import checker
@@ -136,3 +137,8 @@ def test_any_level_verifies(data, name, alpha):
 def test_a_column_may_be_an_exact_multiple_of_an_excluded_one(data):
     data["noisy"] = (data["PI"] / 3 + data["EH"] / 7).round(14)
     assert cl.verify(cl.logit("HG ~ PI + EH + noisy + I(-noisy)", data).certificate()).complete
+
+
+def test_one_penalized_coefficient_in_large_strata_verifies():
+    certificate, _ = honest(100832, most_rows=50, extreme_share=0.2)
+    assert (len(certificate["problem"]["terms"]), cl.verify(certificate).exit_code) == (1, 0)

@@ -21,6 +21,7 @@ from certlogit._optimize.tolerances import START_TOLERANCE
 
 CONCAVE_VARIANCE = 1.99  # the bound is concave up to 2; the rest allows for the solver's last step
 KEPT_CELLS = 1 << 22  # with more, the link is computed twice rather than stored
+FEW_ROWS = 500
 BOUND_CELLS = 1 << 17
 SOUND_CONDITION = 1e9  # of the information; its log determinant is good to this times the rounding unit
 DRAWN_CELLS = 1 << 21
@@ -121,8 +122,10 @@ class Jeffreys(Binomial):
         local, nonconcavity = PointState.at(self, points), np.zeros(len(points))
         calm, hopeless = screen(self, self._indicators, problems, local)
         nonconcavity[hopeless] = np.inf
-        if some(rest := ~hopeless):
-            nonconcavity[rest] = best_bound(self, local if every(rest) else local.take(rest)).nonconcavity
+        # A limit can pull even a pure indicator's rows in far enough for a proof, and on few rows trying is cheap.
+        if some(rest := ~hopeless | (self.columns.shape[1] <= FEW_ROWS)):
+            ratio = best_bound(self, local if every(rest) else local.take(rest)).nonconcavity
+            nonconcavity[rest] = np.where(hopeless[rest] & (ratio >= 1), np.inf, ratio)
         return np.where(calm, np.minimum(nonconcavity, SCREENED), nonconcavity)
 
     @cached_property
