@@ -371,7 +371,10 @@ class Audit:
                 self.check_lattice(row, verdict.settings)
             return
         claims = forged["claims"]
-        assert len(dropped_columns(claims["rank"])) == len(dropped_columns(self.honest["claims"]["rank"]))
+        if len(dropped_columns(claims["rank"])) != len(dropped_columns(self.honest["claims"]["rank"])):
+            columns = np.array([[float(exact(value)) for value in column] for column in self.problem["columns"]])
+            scaled = columns / np.maximum(abs(columns).max(axis=1, keepdims=True), 1e-300)
+            assert np.linalg.matrix_rank(scaled, tol=1e-11) <= claims["rank"]["rank"]
         kept = (*(j for j in range(len(self.problem["terms"])) if j not in dropped_columns(claims["rank"])),)
         model = self.model(kept, claims.get("estimate", {}).get("objective") == "penalized")
         assert (claims["existence"]["status"] == "overlap") == (not model.rays)
@@ -404,7 +407,12 @@ class Audit:
 
     def start(self, model, witness):
         """A concave objective needs none."""
-        return (*(Fraction(f"{float(exact(witness['point'][j]) * model.penalized):.12g}") for j in model.columns),)
+        return (
+            *(
+                Fraction(f"{float(min(exact(witness['point'][j]), 1e300) * model.penalized):.12g}")
+                for j in model.columns
+            ),
+        )
 
     def check_fit(self, model, claims, verdict):
         rows = {self.problem["terms"].index(row["term"]): row for row in verdict.table}

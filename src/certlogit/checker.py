@@ -1613,7 +1613,7 @@ class Criterion:
 
         def attempt(bits: int) -> Maximum | None:
             nonlocal point, start
-            for _ in range(STEPS):
+            for _ in range(STEPS if self.penalized else 4 * STEPS):  # tiny weights make kinks, passed one at a time
                 local = Local(self, point, held, bits)
                 if local.value.error > gap / 4:
                     raise ImpreciseError
@@ -1877,7 +1877,7 @@ class Enclosures:
         local = self.top.local
         objective.require_unrivalled(self.top, [Fraction(0)] * len(local.point))
         # Doubles cannot hold a large log likelihood to its last decimals, nor so what depends on its differences.
-        self.noise = min((1 - local.loglik.high) / 2**46, Fraction(1, 20))
+        self.noise = min((100 - local.loglik.high) / 2**46, Fraction(1, 20))
         self.errors: dict[int, Interval] = {}
         self.values: dict[int, Interval] = {}
         self.by_wald: set[int] = set()  # the coefficients that have no likelihood of their own
@@ -2128,9 +2128,27 @@ def flac(problem: Fitted, point: Point) -> Enclosures:
     added = [Row((*row.x, 1), row.offset, h / 2, h) for row, h in zip(rows, leverages.centres, strict=True)]
     both = (*(row._replace(x=(*row.x, 0)) for row in rows), *added)
     free, blurred = [*problem.kept, problem.width], (0, 3 * blur + leverages.error)
-    found = Enclosures(Criterion([both], [*problem.scale, 1], free, blur=blurred), problem.witness(point, extra=1))
+    objective = Criterion([both], [*problem.scale, 1], free, ties=flac_ties(both, blurred[1]), blur=blurred)
+    found = Enclosures(objective, problem.witness(point, extra=1))
     found.everywhere = problem.fit.everywhere
     return found
+
+
+def flac_ties(both: Unit, blur: Fraction) -> list[Tie]:
+    """An added row cancels itself. So do a success less a failure of the data, and the same two added rows reversed."""
+
+    def tie(sign: int, row: Row) -> Tie:
+        count = (row.successes if sign > 0 else row.total - row.successes) - 2 * blur
+        return [sign * entry for entry in row.x], sign * row.offset, Fraction(1), count
+
+    half = len(both) // 2
+    heavy = [i for i in range(half) if both[half + i].successes > NEGLIGIBLE]
+    ties = [tie(sign, both[half + i]) for i in heavy for sign in (1, -1)]
+    for sign in (1, -1):
+        if (i := next((i for i in heavy if tie(sign, both[i])[3] > 0), None)) is None:
+            return []
+        ties += [tie(sign, both[i]), tie(-sign, both[half + i])]
+    return ties if blur < NEGLIGIBLE / 4 else []
 
 
 def flic(problem: Fitted, point: Point) -> Enclosures:

@@ -139,6 +139,6 @@ def test_a_column_may_be_an_exact_multiple_of_an_excluded_one(data):
     assert cl.verify(cl.logit("HG ~ PI + EH + noisy + I(-noisy)", data).certificate()).complete
 
 
-def test_one_penalized_coefficient_in_large_strata_verifies():
-    certificate, _ = honest(100832, most_rows=50, extreme_share=0.2)
-    assert (len(certificate["problem"]["terms"]), cl.verify(certificate).exit_code) == (1, 0)
+@pytest.mark.parametrize("seed", [100832, 104216, 104232], ids=["lone slope", "zero statistic", "flat FLAC"])
+def test_certificates_at_the_edges_of_the_proofs_verify(seed):
+    assert cl.verify(honest(seed, most_rows=50, extreme_share=0.2)[0]).complete
